@@ -1,0 +1,1 @@
+"""What is known: moments, places, camera poses, objects and their store. Loads no model."""

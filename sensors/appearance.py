@@ -1,0 +1,27 @@
+"""What each part of a frame looks like, from DINOv2."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from transformers import AutoModel
+
+from .images import resized
+from .runtime import Runtime, unit_vectors
+
+PATCHES_ON_LONG_SIDE = 24
+
+
+class DinoEncoder:
+    def __init__(self, folder: Path, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._model = runtime.load_transformer(AutoModel, folder)
+
+    @torch.inference_mode()
+    def describe(self, rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Unit vectors for the whole frame, (width,), and for its patches, (rows, columns, width)."""
+        rows, columns = (max(round(PATCHES_ON_LONG_SIDE * side / max(rgb.shape[:2])), 1) for side in rgb.shape[:2])
+        patch_px = self._model.config.patch_size
+        pixels = self._runtime.pixels([resized(rgb, columns * patch_px, rows * patch_px)])
+        tokens = unit_vectors(self._model(pixels).last_hidden_state[0])
+        return tokens[0], tokens[-rows * columns :].reshape(rows, columns, -1)

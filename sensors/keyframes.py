@@ -1,0 +1,122 @@
+"""Chooses the frames worth remembering, by motion, sharpness and surprise."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from .change import solid_share, thumbnail, unexplained
+from .images import equalised_grey, working_image
+from .sources import Frame
+from .tracks import PointTracker
+
+# Following points at more than 25 frames a second adds cost and no accuracy.
+TRACKING_STEP_S = 0.039
+KEYFRAME_MOTION_PX = 70
+FEW_POINTS = 60
+SHORTEST_GAP_S = 0.39
+LONGEST_GAP_S = 0.99
+# Shares of the image that the previous frame, or keyframe, must fail to explain.
+SURPRISING = 0.015
+CHANGING = 0.002
+CUT = 0.08
+
+
+@dataclass(frozen=True)
+class View:
+    """A frame chosen as a keyframe, at working size, with the points tracked into it."""
+
+    time_s: float
+    rgb: np.ndarray
+    grey: np.ndarray
+    source_scale: float
+    """Pixels of the source frame for each pixel of `rgb`."""
+    points: np.ndarray
+    track_ids: np.ndarray
+    surprise: float
+    """The share of the image, 0 to 1, that the frame before does not explain."""
+    follows: bool
+    """Whether the picture ran on from the previous keyframe without a cut."""
+
+
+@dataclass(frozen=True)
+class _Seen:
+    time_s: float
+    rgb: np.ndarray
+    grey: np.ndarray
+    small: np.ndarray
+    source_scale: float
+
+
+class KeyframeSelector:
+    """Sees every frame of one source, and keeps nothing of the past but the last frame and keyframe."""
+
+    def __init__(self) -> None:
+        self._tracker = PointTracker()
+        self._last: _Seen | None = None
+        self._key: _Seen | None = None
+        self._checked_s = 0.0
+        self._usual_sharpness = 0.0
+        self._usual_surprise = 0.0
+
+    def push(self, frame: Frame) -> View | None:
+        """Returns the frame as a view if it is to be a keyframe."""
+        last = self._last
+        if last and frame.time_s - last.time_s < TRACKING_STEP_S:
+            return None
+        rgb = working_image(frame.rgb)
+        now = _Seen(frame.time_s, rgb, equalised_grey(rgb), thumbnail(rgb), frame.rgb.shape[1] / rgb.shape[1])
+        if last is None or last.rgb.shape != rgb.shape:
+            return self._restart(now, 1.0)
+
+        tracked = len(self._tracker.points)
+        before = self._tracker.follow(now.grey)
+        surprise = _surprise(last.small, now.small, before, self._tracker.points)
+        if surprise > CUT and len(before) <= 0.1 * tracked:
+            return self._restart(now, surprise)
+        self._last = now
+
+        sharpness = float(cv2.meanStdDev(cv2.Laplacian(cv2.pyrDown(now.grey), cv2.CV_16S))[1][0, 0])
+        is_sharp = sharpness >= 0.95 * self._usual_sharpness
+        is_event = surprise > SURPRISING + 4 * self._usual_surprise
+        self._usual_sharpness += 0.3 * (sharpness - self._usual_sharpness)
+        self._usual_surprise += 0.3 * (surprise - self._usual_surprise)
+        return self._keep(now, surprise, follows=True) if is_event or self._is_due(now, is_sharp) else None
+
+    def _is_due(self, now: _Seen, is_sharp: bool) -> bool:
+        assert self._key is not None
+        tracker, gap_s = self._tracker, now.time_s - self._key.time_s
+        alive = len(tracker.points)
+        if alive < min(0.4 * tracker.seeded, FEW_POINTS) and gap_s >= SHORTEST_GAP_S / 2:
+            return True
+        if gap_s < SHORTEST_GAP_S:
+            return False
+        moved_px = float(np.median(np.linalg.norm(tracker.points - tracker.start, axis=1))) if alive else 0.0
+        if moved_px > KEYFRAME_MOTION_PX * (1 if is_sharp else 1.5) or (alive < 0.4 * tracker.seeded and moved_px > 8):
+            return True
+        if now.time_s - self._checked_s < LONGEST_GAP_S:
+            return False
+        self._checked_s = now.time_s
+        return moved_px > 8 or _surprise(self._key.small, now.small, tracker.start, tracker.points) > CHANGING
+
+    def _restart(self, now: _Seen, surprise: float) -> View:
+        """Forget the shot before, so that a shot gives the same keyframes whatever precedes it."""
+        self._tracker = PointTracker()
+        self._tracker.follow(now.grey)
+        self._last, self._usual_sharpness, self._usual_surprise = now, 0.0, 0.0
+        return self._keep(now, surprise, follows=False)
+
+    def _keep(self, now: _Seen, surprise: float, follows: bool) -> View:
+        tracker = self._tracker
+        tracker.replenish()
+        self._key, self._checked_s = now, now.time_s
+        return View(now.time_s, now.rgb, now.grey, now.source_scale, tracker.points, tracker.ids, surprise, follows)
+
+
+def _surprise(old: np.ndarray, new: np.ndarray, old_points: np.ndarray, new_points: np.ndarray) -> float:
+    motion = np.eye(3)
+    if len(old_points) >= 8:
+        affine, _ = cv2.estimateAffinePartial2D(old_points, new_points, ransacReprojThreshold=6, maxIters=50)
+        if affine is not None:
+            motion[:2] = affine
+    return solid_share(unexplained(old, new, motion)[0])
