@@ -1,25 +1,13 @@
 """Candidate boxes from DETR."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
 from transformers import AutoModelForObjectDetection
 
+from .regions import Detections
 from .runtime import Runtime
-
-
-@dataclass(frozen=True)
-class Detections:
-    """Every query's box, however doubtful: the doubtful ones often lie on things the detector has no label for."""
-
-    boxes: np.ndarray
-    """(count, 4) pixels: x0, y0, x1, y1."""
-    scores: np.ndarray
-    """(count,) the probability of being an object of any kind."""
-    labels: np.ndarray
-    """(count,) the likeliest label, as text."""
 
 
 class DetrDetector:

@@ -38,6 +38,10 @@ class View:
     follows: bool
     """Whether the picture ran on from the previous keyframe without a cut."""
 
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.rgb.shape[1], self.rgb.shape[0]
+
 
 @dataclass(frozen=True)
 class _Seen:

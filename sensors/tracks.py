@@ -68,3 +68,10 @@ def _image_shift(old: np.ndarray, new: np.ndarray) -> np.ndarray:
     first, second = (cv2.pyrDown(cv2.pyrDown(image)).astype(np.float32) for image in (old, new))
     shift, _ = cv2.phaseCorrelate(first, second, cv2.createHanningWindow(first.shape[::-1], cv2.CV_32F))
     return 4 * np.array(shift, np.float32)
+
+
+def firmness(grey: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """How well the image pins each point down, from 0.16 on a bare wall or straight edge to 1.8 on a crisp corner."""
+    weakest = cv2.cornerMinEigenVal(cv2.GaussianBlur(grey, (0, 0), 1), 15)
+    columns, rows = points.round().astype(int).T
+    return (255 / 6 * np.sqrt(weakest[rows, columns].clip(0))).clip(0.3, 1.5) ** 1.5

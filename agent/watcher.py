@@ -1,0 +1,85 @@
+"""The per-frame loop: one source's frames go in, and records come out."""
+
+from dataclasses import replace
+
+from ..memory.recognition import Recogniser
+from ..memory.records import Geometry, Keyframe, Link
+from ..memory.shots import Shot
+from ..memory.store import Store
+from ..memory.vectors import VectorIndex
+from ..sensors.features import Features, find_features
+from ..sensors.keyframes import KeyframeSelector, View
+from ..sensors.lexicon import Lexicon
+from ..sensors.models import Look, Models
+from ..sensors.sources import Frame
+
+
+class Watcher:
+    """Writes one source into the store. It knows no question, and sees no frame before its time."""
+
+    def __init__(
+        self, store: Store, source_id: int, models: Models, lexicon: Lexicon, recogniser: Recogniser, moments: VectorIndex
+    ) -> None:
+        self.source_id = source_id
+        self.time_s: float | None = None
+        self._gap_s = 0.0
+        self._store = store
+        self._models = models
+        self._lexicon = lexicon
+        self._recogniser = recogniser
+        self._moments = moments
+        self._selector = KeyframeSelector()
+        self._shot: Shot | None = None
+        self._retracing: int | None = None
+
+    def observe(self, frame: Frame) -> Keyframe | None:
+        """Returns the keyframe, already committed, if the frame became one."""
+        self._gap_s = 0.0 if self.time_s is None else frame.time_s - self.time_s
+        self.time_s = frame.time_s
+        view = self._selector.push(frame)
+        if view is None:
+            return None
+        with self._store.database.transaction():
+            self.record_duration()
+            return self._remember(view)
+
+    def record_duration(self) -> None:
+        self._store.set_duration(self.source_id, (self.time_s or 0.0) + self._gap_s)
+
+    def _remember(self, view: View) -> Keyframe:
+        store, look, features = self._store, self._models.look(view.rgb), find_features(view.grey)
+        keyframe_id = store.last_keyframe_id() + 1
+        if self._shot is None or not self._shot.runs_on_to(view, features, self._gap_s):
+            self._shot = Shot(keyframe_id)
+        latest = self._shot.add(view, features)
+        for other_id, geometry in enumerate(latest, keyframe_id + 1 - len(latest)):
+            store.set_pose(other_id, geometry)
+
+        keyframe = Keyframe(
+            keyframe_id, self.source_id, self._shot.id, view.time_s, view.surprise, *view.size, view.source_scale, None
+        )
+        links = self._recognise(keyframe, view, look, features, latest[-1])
+        keyframe = replace(keyframe, retraces=self._retracing)
+        store.add_keyframe(keyframe, view.rgb, latest[-1])
+        for link in links:
+            store.add_link(link)
+        self._moments.add(keyframe_id, look.moment())
+        if keyframe.retraces is None:
+            store.add_sightings(keyframe_id, look.regions(self._lexicon))
+            self._recogniser.remember(keyframe_id, look.place(), features)
+        return keyframe
+
+    def _recognise(self, keyframe: Keyframe, view: View, look: Look, features: Features, geometry: Geometry) -> list[Link]:
+        """Try the path that was being retraced, if any, and only then search the whole memory."""
+        recogniser, links, tried = self._recogniser, [], set[int]()
+
+        def is_retrace(candidates: list[int]) -> bool:
+            links.extend(recogniser.links(keyframe, features, geometry, [c for c in candidates if c not in tried]))
+            links.sort(key=lambda link: -len(link.pairs))
+            tried.update(candidates)
+            self._retracing = recogniser.retraced(keyframe, view, features, links)
+            return self._retracing is not None
+
+        if self._retracing is None or not is_retrace(recogniser.around(self._retracing)):
+            is_retrace(recogniser.candidates(keyframe, look.place()))
+        return links

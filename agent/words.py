@@ -1,0 +1,32 @@
+"""Words as vectors, kept in the user's cache folder so that a question seldom has to load a model."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from ..sensors.models import Models
+
+TEMPLATES = ("a photo of a {}.", "{}")
+
+
+def cache_folder() -> Path:
+    return user_cache_path("hippocam", appauthor=False, ensure_exists=True)
+
+
+def embed_words(models: Models, words: Sequence[str]) -> np.ndarray:
+    """(count, width) unit vectors."""
+    revision = models.checkpoints["image_text"].revision
+    texts = [template.format(word) for word in words for template in TEMPLATES]
+    with closing(sqlite3.connect(cache_folder() / "words.sqlite", timeout=30)) as cache, cache:
+        cache.execute("CREATE TABLE IF NOT EXISTS texts (revision, text, vector, PRIMARY KEY (revision, text))")
+        query = "SELECT vector FROM texts WHERE revision = ? AND text = ?"
+        found = {text: row[0] for text in texts if (row := cache.execute(query, (revision, text)).fetchone())}
+        if missing := sorted(set(texts) - set(found)):
+            found |= {text: vector.tobytes() for text, vector in zip(missing, models.embed_texts(missing))}
+            cache.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?, ?)", [(revision, t, found[t]) for t in missing])
+    sums = np.array([np.frombuffer(found[text], np.float32) for text in texts]).reshape(len(words), len(TEMPLATES), -1).sum(1)
+    return sums / np.linalg.norm(sums, axis=1, keepdims=True)

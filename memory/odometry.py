@@ -1,0 +1,157 @@
+"""Camera poses and point depths along one unbroken shot, from its tracks alone."""
+
+from copy import deepcopy
+
+import cv2
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from .bundle import Bundle
+from .records import Geometry
+
+FREE_FRAMES = 9
+WINDOW = 14
+# A shot starts with nothing to lean on, so its first frames are all solved together.
+OPENING = 20
+USUAL_FOCAL_PX = 560.0
+OUTLIER_PX = 3.0
+FEWEST_POINTS = 8
+
+
+class Odometry:
+    """A sliding window that never loses the camera: without evidence it coasts."""
+
+    def __init__(self) -> None:
+        self._window: list[Geometry] = []
+        self._count = 0
+        self._focal_px = USUAL_FOCAL_PX
+
+    def add(self, time_s: float, points: np.ndarray, track_ids: np.ndarray, weights: np.ndarray) -> list[Geometry]:
+        """Returns the latest keyframes, this one last. Later calls go on refining them in place."""
+        depths, measured = np.ones(len(points), np.float32), np.zeros(len(points), bool)
+        new = Geometry(time_s, points, track_ids, weights, np.eye(4), self._focal_px, depths, measured)
+        if self._window:
+            self._predict(self._window[-1], new)
+        self._count += 1
+        opening = self._count <= OPENING
+        self._window = [*self._window, new][-(OPENING if opening else WINDOW) :]
+        self._refine(opening)
+        return self._window
+
+    def _predict(self, last: Geometry, new: Geometry) -> None:
+        _, here, there = np.intersect1d(new.track_ids, last.track_ids, return_indices=True)
+        if (firm := last.measured[there]).sum() >= 12:
+            here, there = here[firm], there[firm]
+        new.depths[:] = last.usual_depth()
+        new_from_last = np.eye(4)
+        if len(here) >= FEWEST_POINTS:
+            solid, rays = last.rays(last.points[there]) * last.depths[there, None], new.rays(new.points[here])
+            new_from_last, inliers = locate(solid, rays, 8 / self._focal_px)
+            if inliers.mean() < 1 / 3 or np.linalg.norm(new_from_last[:3, 3]) > 0.6 * last.usual_depth():
+                new_from_last = _pose(_turn(solid, rays), np.zeros(3))
+        elif len(self._window) > 1:
+            new_from_last = last.camera_from_shot @ np.linalg.inv(self._window[-2].camera_from_shot)
+        new.camera_from_shot = new_from_last @ last.camera_from_shot
+
+    def _refine(self, opening: bool) -> None:
+        window = self._window
+        bundle, anchors, seen = _bundle_of(window, self._focal_px)
+        if len(anchors) < FEWEST_POINTS:
+            return
+        bundle.triangulate(bundle.anchor_frame == len(window) - 2)
+        if not opening:
+            focal_prior = self._focal_px, 3000.0 * min(self._count, 100)
+            information = bundle.adjust(len(window) - FREE_FRAMES, focal_prior, (4, 2, 1, 1))
+        elif len(window) <= 10:
+            bundle, information = min(_opened(_inside_out(bundle)), _opened(bundle), key=lambda start: start[0].cost())
+        else:
+            bundle, information = _opened(bundle)
+        self._focal_px = float(np.clip(bundle.focal_px, 200, 2000))
+
+        wrong = bundle.errors_px() > OUTLIER_PX
+        mostly_right = np.bincount(bundle.seen_point, wrong) <= 0.25 * np.bincount(bundle.seen_point)
+        # The second test asks for a depth good to a tenth.
+        certain = mostly_right & (np.sqrt(information) * bundle.inverse_depth > 10)
+        depths = np.concatenate([frame.depths for frame in window])
+        measured = np.zeros(len(depths), bool)
+        depths[anchors], measured[anchors] = 1 / bundle.inverse_depth, certain
+        depths[seen] = bundle.points_in_view()[:, 2] / bundle.inverse_depth[bundle.seen_point]
+        measured[seen] = certain[bundle.seen_point] & ~wrong
+        ends = np.cumsum([len(frame.points) for frame in window])
+        for index, (frame, end) in enumerate(zip(window, ends)):
+            own = slice(end - len(frame.points), end)
+            # What a frame learned from frames that have left the window is better than what is left in it.
+            update = measured[own] | ~frame.measured | opening
+            frame.depths[update], frame.measured[update] = depths[own][update], measured[own][update]
+            if opening or index >= len(window) - FREE_FRAMES:
+                frame.camera_from_shot, frame.focal_px = bundle.camera_from_map[index], self._focal_px
+
+
+def _bundle_of(window: list[Geometry], focal_px: float) -> tuple[Bundle, np.ndarray, np.ndarray]:
+    """Also returns which of the window's points, counted end to end, are the anchors and the observations."""
+    frames = np.repeat(np.arange(len(window)), [len(frame.points) for frame in window])
+    pixels, depths, weights, ids = (
+        np.concatenate([getattr(frame, field) for frame in window])
+        for field in ("points", "depths", "weights", "track_ids")
+    )
+    _, first, track, views = np.unique(ids, return_index=True, return_inverse=True, return_counts=True)
+    anchors = first[views > 1]
+    by_track = np.argsort(track, kind="stable")
+    seen = by_track[first[track[by_track]] != by_track]
+    bundle = Bundle(
+        camera_from_map=np.array([frame.camera_from_shot for frame in window]),
+        times_s=np.array([frame.time_s for frame in window]),
+        focal_px=focal_px,
+        anchor_frame=frames[anchors],
+        anchor_pixel=pixels[anchors].astype(float),
+        inverse_depth=1 / depths[anchors].astype(float),
+        seen_point=(np.cumsum(views > 1) - 1)[track[seen]],
+        seen_frame=frames[seen],
+        seen_pixel=pixels[seen].astype(float),
+        seen_weight=weights[seen].astype(float),
+        tracked_on=(np.diff(track[seen], prepend=-1) == 0) & (ids[seen] >= 0),
+    )
+    return bundle, anchors, seen
+
+
+def _opened(bundle: Bundle) -> tuple[Bundle, np.ndarray]:
+    """Adjust all but the first frame, and scale the map so that the usual depth is 1."""
+    information = bundle.adjust(1, (USUAL_FOCAL_PX, 300.0), (8, 4, 2, 1, 1))
+    scale = np.median(bundle.inverse_depth)
+    bundle.inverse_depth /= scale
+    bundle.camera_from_map[:, :3, 3] *= scale
+    return bundle, information * scale**2
+
+
+def _inside_out(bundle: Bundle) -> Bundle:
+    """A small sideways step looks the same as the opposite step in a scene with near and far exchanged."""
+    mirror = deepcopy(bundle)
+    mirror.inverse_depth = (2 - bundle.inverse_depth).clip(0.2, 5)
+    turns = Rotation.from_rotvec(2 * np.cross([0, 0, 1], bundle.camera_from_map[:, :3, 3])).as_matrix()
+    mirror.camera_from_map[:, :3, :3] = turns @ mirror.camera_from_map[:, :3, :3]
+    mirror.camera_from_map[:, :2, 3] *= -1
+    return mirror
+
+
+def locate(solid: np.ndarray, rays: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
+    """The motion that brings most (count, 3) points onto their rays, and the mask of those that it does."""
+    found, rotation, shift, _ = cv2.solvePnPRansac(
+        solid, rays[:, :2].copy(), np.eye(3), np.zeros(4), _turn(solid, rays).as_rotvec().reshape(3, 1),
+        np.zeros((3, 1)), useExtrinsicGuess=True, iterationsCount=80, reprojectionError=tolerance,
+    )  # fmt: skip
+    if not (found and np.isfinite([rotation, shift]).all()):
+        return np.eye(4), np.zeros(len(rays), bool)
+    pose = _pose(Rotation.from_rotvec(rotation.ravel()), shift.ravel())
+    moved = solid @ pose[:3, :3].T + pose[:3, 3]
+    return pose, np.linalg.norm(moved - rays * moved[:, 2:], axis=1) < tolerance * moved[:, 2]
+
+
+def _turn(solid: np.ndarray, rays: np.ndarray) -> Rotation:
+    target, start = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True) for vectors in (rays, solid))
+    return Rotation.align_vectors(target, start)[0]
+
+
+def _pose(rotation: Rotation, shift: np.ndarray) -> np.ndarray:
+    pose = np.eye(4)
+    pose[:3, :3], pose[:3, 3] = rotation.as_matrix(), shift
+    return pose

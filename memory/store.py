@@ -1,0 +1,135 @@
+"""Reads and writes the records of a memory."""
+
+import io
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import astuple
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from ..sensors.features import Features
+from ..sensors.images import from_jpeg, to_jpeg
+from ..sensors.regions import Region
+from .database import Database
+from .records import Geometry, Keyframe, Link, Sighting, SourceRecord
+
+AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class Store:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._sql = database.sql
+        self._derived: dict[str, tuple[str, Any]] = {}
+
+    def add_source(self, name: str, started_at: datetime | None) -> int:
+        started = started_at.isoformat() if started_at else None
+        return self._sql.execute("INSERT INTO sources VALUES (NULL, ?, ?, 0)", (name, started)).lastrowid or 0
+
+    def set_duration(self, source_id: int, duration_s: float) -> None:
+        self._sql.execute("UPDATE sources SET duration_s = ? WHERE id = ?", (duration_s, source_id))
+
+    def sources(self) -> dict[int, SourceRecord]:
+        rows = self._sql.execute("SELECT *, sum(duration_s) OVER (ORDER BY id) - duration_s FROM sources")
+        return {row[0]: SourceRecord(*row) for row in rows}
+
+    def last_keyframe_id(self) -> int:
+        return self._sql.execute("SELECT coalesce(max(id), 0) FROM keyframes").fetchone()[0]
+
+    def add_keyframe(self, keyframe: Keyframe, rgb: np.ndarray, geometry: Geometry) -> None:
+        tracks = map(_pack, (geometry.points, geometry.track_ids, geometry.weights))
+        self._sql.execute("INSERT INTO keyframes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(keyframe))
+        self._sql.execute("INSERT INTO images VALUES (?, ?)", (keyframe.id, to_jpeg(rgb)))
+        self._sql.execute("INSERT INTO tracks VALUES (?, ?, ?, ?)", (keyframe.id, *tracks))
+
+    def keyframe(self, keyframe_id: int) -> Keyframe:
+        return Keyframe(*self._sql.execute("SELECT * FROM keyframes WHERE id = ?", (keyframe_id,)).fetchone())
+
+    def keyframes(self) -> dict[int, Keyframe]:
+        return {row[0]: Keyframe(*row) for row in self._sql.execute("SELECT * FROM keyframes ORDER BY id")}
+
+    def jpeg(self, keyframe_id: int) -> bytes:
+        return self._sql.execute("SELECT jpeg FROM images WHERE keyframe_id = ?", (keyframe_id,)).fetchone()[0]
+
+    def image(self, keyframe_id: int) -> np.ndarray:
+        return from_jpeg(self.jpeg(keyframe_id))
+
+    def set_pose(self, keyframe_id: int, geometry: Geometry) -> None:
+        pose, depths, measured = map(_pack, (geometry.camera_from_shot, geometry.depths, geometry.measured))
+        row = keyframe_id, pose, geometry.focal_px, depths, measured
+        self._sql.execute("INSERT OR REPLACE INTO poses VALUES (?, ?, ?, ?, ?)", row)
+
+    def geometry(self, keyframe_id: int) -> Geometry:
+        row = self._sql.execute(
+            """SELECT time_s, points, track_ids, weights, camera_from_shot, focal_px, depths, measured
+            FROM keyframes JOIN tracks ON keyframe_id = id JOIN poses USING (keyframe_id) WHERE id = ?""",
+            (keyframe_id,),
+        ).fetchone()
+        return Geometry(*_unpacked(row))
+
+    def add_descriptors(self, keyframe_id: int, features: Features) -> None:
+        self._sql.execute("INSERT INTO descriptors VALUES (?, ?)", (keyframe_id, _pack(features.descriptors)))
+
+    def features(self, keyframe_id: int) -> Features:
+        """With points measured from the image centre."""
+        query = "SELECT points, descriptors FROM tracks JOIN descriptors USING (keyframe_id) WHERE keyframe_id = ?"
+        points, descriptors = _unpacked(self._sql.execute(query, (keyframe_id,)).fetchone())
+        return Features(points[: len(descriptors)], descriptors)
+
+    def add_link(self, link: Link) -> None:
+        pose = None if link.camera_from_earlier is None else _pack(link.camera_from_earlier)
+        row = link.keyframe_id, link.earlier_id, _pack(link.pairs.astype(np.int16)), link.spread, pose
+        self._sql.execute("INSERT INTO links VALUES (?, ?, ?, ?, ?)", row)
+
+    def links(self, keyframe_ids: Iterable[int]) -> list[Link]:
+        """The links from these keyframes back to earlier ones."""
+        query = f"SELECT * FROM links WHERE keyframe_id {AMONG} ORDER BY keyframe_id, earlier_id"
+        return [Link(*_unpacked(row)) for row in self._sql.execute(query, (json.dumps(list(keyframe_ids)),))]
+
+    def add_sightings(self, keyframe_id: int, regions: Iterable[Region]) -> None:
+        rows = (
+            (keyframe_id, _pack(region.box), region.score, region.label, _pack(region.appearance.astype(np.float16)))
+            for region in regions
+        )
+        self._sql.executemany("INSERT INTO sightings VALUES (NULL, ?, ?, ?, ?, ?)", rows)
+
+    def sighting(self, sighting_id: int) -> Sighting:
+        return Sighting(*_unpacked(self._sql.execute("SELECT * FROM sightings WHERE id = ?", (sighting_id,)).fetchone()))
+
+    def sightings(self, keyframe_ids: Iterable[int]) -> list[Sighting]:
+        query = f"SELECT * FROM sightings WHERE keyframe_id {AMONG} ORDER BY id"
+        return [Sighting(*_unpacked(row)) for row in self._sql.execute(query, (json.dumps(list(keyframe_ids)),))]
+
+    def add_vector(self, kind: str, owner_id: int, vector: np.ndarray) -> None:
+        self._sql.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", (kind, owner_id, _pack(vector)))
+
+    def vectors(self, kind: str, after_id: int = 0) -> list[tuple[int, np.ndarray]]:
+        rows = self._sql.execute("SELECT id, vector FROM vectors WHERE kind = ? AND id > ? ORDER BY id", (kind, after_id))
+        return [(owner_id, _unpack(vector)) for owner_id, vector in rows]
+
+    def derived(self, slot: str, basis: object, compute: Callable[[], Any]) -> Any:
+        """A JSON value that is computed again only when its basis changes. Only the writer keeps it on disk."""
+        key = json.dumps(basis)
+        if slot not in self._derived or self._derived[slot][0] != key:
+            row = self._sql.execute("SELECT value FROM derived WHERE slot = ? AND basis = ?", (slot, key)).fetchone()
+            text = row[0] if row else json.dumps(compute())
+            if not row and self.database.is_writer:
+                self._sql.execute("INSERT OR REPLACE INTO derived VALUES (?, ?, ?)", (slot, key, text))
+            self._derived[slot] = key, json.loads(text)
+        return self._derived[slot][1]
+
+
+def _pack(array: np.ndarray) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def _unpack(data: bytes) -> np.ndarray:
+    return np.load(io.BytesIO(data), allow_pickle=False)
+
+
+def _unpacked(row: Iterable[Any]) -> list[Any]:
+    return [_unpack(value) if isinstance(value, bytes) else value for value in row]

@@ -1,0 +1,54 @@
+"""Unit vectors of one kind, kept in the store and searched with FAISS."""
+
+from typing import Any
+
+import faiss
+import numpy as np
+
+from .store import Store
+
+
+class VectorIndex:
+    """An exact index, on the GPU when FAISS was built for one. Vectors are rounded to half precision, as stored."""
+
+    def __init__(self, store: Store, kind: str) -> None:
+        self._store = store
+        self._kind = kind
+        self._rows: dict[int, int] = {}
+        self._ids: list[int] = []
+        self._index: Any = None
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in what has been stored since, by this process or another."""
+        for owner_id, vector in self._store.vectors(self._kind, max(self._ids, default=0)):
+            self._insert(owner_id, vector)
+
+    def __contains__(self, owner_id: int) -> bool:
+        return owner_id in self._rows
+
+    def __getitem__(self, owner_id: int) -> np.ndarray:
+        return self._index.reconstruct(self._rows[owner_id])
+
+    def add(self, owner_id: int, vector: np.ndarray) -> None:
+        """Only the memory's writer stores the vector. For a reader it lasts as long as this index."""
+        rounded = vector.astype(np.float16)
+        if self._store.database.is_writer:
+            self._store.add_vector(self._kind, owner_id, rounded)
+        self._insert(owner_id, rounded)
+
+    def search(self, vector: np.ndarray, count: int) -> list[tuple[int, float]]:
+        """The ids of the nearest vectors with their cosines, nearest first."""
+        if not self._ids:
+            return []
+        cosines, rows = self._index.search(vector[None].astype(np.float32), min(count, len(self._ids)))
+        return [(self._ids[row], cosine) for row, cosine in zip(rows[0].tolist(), cosines[0].tolist())]
+
+    def _insert(self, owner_id: int, vector: np.ndarray) -> None:
+        if self._index is None:
+            self._index = faiss.IndexFlatIP(len(vector))
+            if faiss.get_num_gpus():
+                self._index = faiss.index_cpu_to_all_gpus(self._index, ngpu=1)
+        self._index.add(vector[None].astype(np.float32))
+        self._rows[owner_id] = len(self._ids)
+        self._ids.append(owner_id)
