@@ -17,34 +17,42 @@ from ..sensors.sources import Frame
 class Watcher:
     """Writes one source into the store. It knows no question, and sees no frame before its time."""
 
-    def __init__(
-        self, store: Store, source_id: int, models: Models, lexicon: Lexicon, recogniser: Recogniser, moments: VectorIndex
-    ) -> None:
-        self.source_id = source_id
+    def __init__(self, store: Store, source_id: int, start_s: float, models: Models, lexicon: Lexicon) -> None:
         self.time_s: float | None = None
         self._gap_s = 0.0
         self._store = store
+        self._source_id = source_id
+        self._start_s = start_s
         self._models = models
         self._lexicon = lexicon
-        self._recogniser = recogniser
-        self._moments = moments
-        self._selector = KeyframeSelector()
-        self._shot: Shot | None = None
-        self._retracing: int | None = None
+        self._start_afresh()
 
     def observe(self, frame: Frame) -> Keyframe | None:
         """Returns the keyframe, already committed, if the frame became one."""
         self._gap_s = 0.0 if self.time_s is None else frame.time_s - self.time_s
         self.time_s = frame.time_s
-        view = self._selector.push(frame)
-        if view is None:
-            return None
-        with self._store.database.transaction():
-            self.record_duration()
-            return self._remember(view)
+        try:
+            view = self._selector.push(frame)
+            if view is None:
+                return None
+            with self._store.database.transaction():
+                self.record_duration()
+                return self._remember(view)
+        except BaseException:
+            # The store has rolled back, so the tracks and indexes are ahead of it.
+            self._start_afresh()
+            raise
 
     def record_duration(self) -> None:
-        self._store.set_duration(self.source_id, (self.time_s or 0.0) + self._gap_s)
+        if self.time_s is not None:
+            self._store.set_duration(self._source_id, self.time_s + self._gap_s - self._start_s)
+
+    def _start_afresh(self) -> None:
+        self._selector = KeyframeSelector()
+        self._shot: Shot | None = None
+        self._retracing: int | None = None
+        self._recogniser = Recogniser(self._store)
+        self._moments = VectorIndex(self._store, "moment")
 
     def _remember(self, view: View) -> Keyframe:
         store, look, features = self._store, self._models.look(view.rgb), find_features(view.grey)
@@ -56,8 +64,9 @@ class Watcher:
             store.set_pose(other_id, geometry)
 
         keyframe = Keyframe(
-            keyframe_id, self.source_id, self._shot.id, view.time_s, view.surprise, *view.size, view.source_scale, None
-        )
+            keyframe_id, self._source_id, self._shot.id, view.time_s, self._gap_s, view.surprise,
+            *view.size, view.source_scale, retraces=None,
+        )  # fmt: skip
         links = self._recognise(keyframe, view, look, features, latest[-1])
         keyframe = replace(keyframe, retraces=self._retracing)
         store.add_keyframe(keyframe, view.rgb, latest[-1])
@@ -69,7 +78,9 @@ class Watcher:
             self._recogniser.remember(keyframe_id, look.place(), features)
         return keyframe
 
-    def _recognise(self, keyframe: Keyframe, view: View, look: Look, features: Features, geometry: Geometry) -> list[Link]:
+    def _recognise(
+        self, keyframe: Keyframe, view: View, look: Look, features: Features, geometry: Geometry
+    ) -> list[Link]:
         """Try the path that was being retraced, if any, and only then search the whole memory."""
         recogniser, links, tried = self._recogniser, [], set[int]()
 

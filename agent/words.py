@@ -27,6 +27,12 @@ def embed_words(models: Models, words: Sequence[str]) -> np.ndarray:
         found = {text: row[0] for text in texts if (row := cache.execute(query, (revision, text)).fetchone())}
         if missing := sorted(set(texts) - set(found)):
             found |= {text: vector.tobytes() for text, vector in zip(missing, models.embed_texts(missing))}
-            cache.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?, ?)", [(revision, t, found[t]) for t in missing])
-    sums = np.array([np.frombuffer(found[text], np.float32) for text in texts]).reshape(len(words), len(TEMPLATES), -1).sum(1)
+            cache.executemany(
+                "INSERT OR IGNORE INTO texts VALUES (?, ?, ?)", [(revision, t, found[t]) for t in missing]
+            )
+    sums = (
+        np.array([np.frombuffer(found[text], np.float32) for text in texts])
+        .reshape(len(words), len(TEMPLATES), -1)
+        .sum(1)
+    )
     return sums / np.linalg.norm(sums, axis=1, keepdims=True)

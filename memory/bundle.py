@@ -130,7 +130,9 @@ class Bundle:
         return between[self.seen_frame, self.anchor_frame[self.seen_point], :3]
 
     def _carried(self, from_anchor: np.ndarray) -> np.ndarray:
-        rays = np.column_stack([self.anchor_pixel / self.focal_px, np.ones_like(self.inverse_depth), self.inverse_depth])
+        rays = np.column_stack(
+            [self.anchor_pixel / self.focal_px, np.ones_like(self.inverse_depth), self.inverse_depth]
+        )
         points = np.einsum("eij,ej->ei", from_anchor, rays[self.seen_point])
         points[:, 2] = np.maximum(points[:, 2], 0.05)
         return points

@@ -14,6 +14,7 @@ WINDOW = 14
 # A shot starts with nothing to lean on, so its first frames are all solved together.
 OPENING = 20
 USUAL_FOCAL_PX = 560.0
+STILL_PX = 0.7
 OUTLIER_PX = 3.0
 FEWEST_POINTS = 8
 
@@ -40,6 +41,11 @@ class Odometry:
 
     def _predict(self, last: Geometry, new: Geometry) -> None:
         _, here, there = np.intersect1d(new.track_ids, last.track_ids, return_indices=True)
+        moved_px = np.linalg.norm(new.points[here] - last.points[there], axis=1)
+        if len(here) >= FEWEST_POINTS and np.quantile(moved_px, 0.25) < STILL_PX:
+            # The camera stood still, so what moved is moving by itself and says nothing of depth.
+            new.weights[here[moved_px > 2 * STILL_PX]] = 0
+            here, there = here[moved_px < STILL_PX], there[moved_px < STILL_PX]
         if (firm := last.measured[there]).sum() >= 12:
             here, there = here[firm], there[firm]
         new.depths[:] = last.usual_depth()

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..sensors.regions import Region
+
 
 @dataclass(frozen=True)
 class SourceRecord:
@@ -11,9 +13,15 @@ class SourceRecord:
     name: str
     started_at: str | None
     """Wall-clock start in ISO 8601, where it is known."""
+    start_s: float
+    """The time of the first frame on the source's own clock."""
     duration_s: float
     offset_s: float
     """The length of all the sources before it."""
+
+    def overall_s(self, time_s: float) -> float:
+        """A time on this source's clock, counted over all sources."""
+        return self.offset_s + time_s - self.start_s
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,8 @@ class Keyframe:
     shot_id: int
     """The first keyframe of the unbroken run that this one belongs to."""
     time_s: float
+    gap_s: float
+    """The time since the frame before it."""
     surprise: float
     width: int
     height: int
@@ -73,14 +83,8 @@ class Link:
 
 
 @dataclass(frozen=True)
-class Sighting:
-    """A region of one keyframe that may be an object."""
+class Sighting(Region):
+    """A stored region."""
 
     id: int
     keyframe_id: int
-    box: np.ndarray
-    """x0, y0, x1, y1 in stored pixels."""
-    score: float
-    label: str | None
-    """What the detector called it, if it was confident."""
-    appearance: np.ndarray

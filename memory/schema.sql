@@ -1,11 +1,18 @@
 -- Arrays are stored in NumPy's .npy format. docs/memory-format.md describes each table.
 CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE sources (id INTEGER PRIMARY KEY, name TEXT NOT NULL, started_at TEXT, duration_s REAL NOT NULL);
+CREATE TABLE sources (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    started_at TEXT,
+    start_s REAL NOT NULL,
+    duration_s REAL NOT NULL
+);
 CREATE TABLE keyframes (
     id INTEGER PRIMARY KEY,
     source_id INTEGER NOT NULL REFERENCES sources,
     shot_id INTEGER NOT NULL,
     time_s REAL NOT NULL,
+    gap_s REAL NOT NULL,
     surprise REAL NOT NULL,
     width INTEGER NOT NULL,
     height INTEGER NOT NULL,

@@ -53,7 +53,9 @@ class Shot:
         weights = firmness(view.grey, points)
         weights[: len(feature_ids)] *= FEATURE_WEIGHT
         centred = points - centre(view.size)
-        return self._odometry.add(view.time_s, centred, np.concatenate([feature_ids, track_ids], dtype=np.int32), weights)
+        return self._odometry.add(
+            view.time_s, centred, np.concatenate([feature_ids, track_ids], dtype=np.int32), weights
+        )
 
 
 def centre(size: tuple[int, int]) -> np.ndarray:

@@ -15,6 +15,7 @@ from ..sensors.regions import Region
 from .database import Database
 from .records import Geometry, Keyframe, Link, Sighting, SourceRecord
 
+SIGHTINGS = "SELECT box, score, label, appearance, id, keyframe_id FROM sightings"
 AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -24,9 +25,10 @@ class Store:
         self._sql = database.sql
         self._derived: dict[str, tuple[str, Any]] = {}
 
-    def add_source(self, name: str, started_at: datetime | None) -> int:
+    def add_source(self, name: str, started_at: datetime | None, start_s: float) -> int:
         started = started_at.isoformat() if started_at else None
-        return self._sql.execute("INSERT INTO sources VALUES (NULL, ?, ?, 0)", (name, started)).lastrowid or 0
+        row = name.encode(errors="replace").decode(), started, start_s
+        return self._sql.execute("INSERT INTO sources VALUES (NULL, ?, ?, ?, 0)", row).lastrowid or 0
 
     def set_duration(self, source_id: int, duration_s: float) -> None:
         self._sql.execute("UPDATE sources SET duration_s = ? WHERE id = ?", (duration_s, source_id))
@@ -40,7 +42,7 @@ class Store:
 
     def add_keyframe(self, keyframe: Keyframe, rgb: np.ndarray, geometry: Geometry) -> None:
         tracks = map(_pack, (geometry.points, geometry.track_ids, geometry.weights))
-        self._sql.execute("INSERT INTO keyframes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(keyframe))
+        self._sql.execute("INSERT INTO keyframes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(keyframe))
         self._sql.execute("INSERT INTO images VALUES (?, ?)", (keyframe.id, to_jpeg(rgb)))
         self._sql.execute("INSERT INTO tracks VALUES (?, ?, ?, ?)", (keyframe.id, *tracks))
 
@@ -96,25 +98,27 @@ class Store:
         self._sql.executemany("INSERT INTO sightings VALUES (NULL, ?, ?, ?, ?, ?)", rows)
 
     def sighting(self, sighting_id: int) -> Sighting:
-        return Sighting(*_unpacked(self._sql.execute("SELECT * FROM sightings WHERE id = ?", (sighting_id,)).fetchone()))
+        return Sighting(*_unpacked(self._sql.execute(f"{SIGHTINGS} WHERE id = ?", (sighting_id,)).fetchone()))
 
     def sightings(self, keyframe_ids: Iterable[int]) -> list[Sighting]:
-        query = f"SELECT * FROM sightings WHERE keyframe_id {AMONG} ORDER BY id"
-        return [Sighting(*_unpacked(row)) for row in self._sql.execute(query, (json.dumps(list(keyframe_ids)),))]
+        rows = self._sql.execute(
+            f"{SIGHTINGS} WHERE keyframe_id {AMONG} ORDER BY id", (json.dumps(list(keyframe_ids)),)
+        )
+        return [Sighting(*_unpacked(row)) for row in rows]
 
     def add_vector(self, kind: str, owner_id: int, vector: np.ndarray) -> None:
         self._sql.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", (kind, owner_id, _pack(vector)))
 
-    def vectors(self, kind: str, after_id: int = 0) -> list[tuple[int, np.ndarray]]:
-        rows = self._sql.execute("SELECT id, vector FROM vectors WHERE kind = ? AND id > ? ORDER BY id", (kind, after_id))
+    def vectors(self, kind: str) -> list[tuple[int, np.ndarray]]:
+        rows = self._sql.execute("SELECT id, vector FROM vectors WHERE kind = ? ORDER BY id", (kind,))
         return [(owner_id, _unpack(vector)) for owner_id, vector in rows]
 
     def derived(self, slot: str, basis: object, compute: Callable[[], Any]) -> Any:
-        """A JSON value that is computed again only when its basis changes. Only the writer keeps it on disk."""
+        """A value, as JSON gives it back, that is computed again only when its basis changes. Only the writer keeps it on disk."""
         key = json.dumps(basis)
         if slot not in self._derived or self._derived[slot][0] != key:
             row = self._sql.execute("SELECT value FROM derived WHERE slot = ? AND basis = ?", (slot, key)).fetchone()
-            text = row[0] if row else json.dumps(compute())
+            text = row[0] if row else json.dumps(compute(), default=vars)
             if not row and self.database.is_writer:
                 self._sql.execute("INSERT OR REPLACE INTO derived VALUES (?, ?, ?)", (slot, key, text))
             self._derived[slot] = key, json.loads(text)

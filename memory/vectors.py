@@ -17,11 +17,7 @@ class VectorIndex:
         self._rows: dict[int, int] = {}
         self._ids: list[int] = []
         self._index: Any = None
-        self.refresh()
-
-    def refresh(self) -> None:
-        """Take in what has been stored since, by this process or another."""
-        for owner_id, vector in self._store.vectors(self._kind, max(self._ids, default=0)):
+        for owner_id, vector in store.vectors(kind):
             self._insert(owner_id, vector)
 
     def __contains__(self, owner_id: int) -> bool:

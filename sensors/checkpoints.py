@@ -25,7 +25,7 @@ class Checkpoint:
 def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint:
     """`name` is a Hugging Face id or a local folder. The network is used only if the files aren't on disk."""
     if Path(name).is_dir():
-        found = Checkpoint(name, _digest(Path(name)), Path(name))
+        found = Checkpoint(str(Path(name).resolve()), _digest(Path(name)), Path(name))
         if revision not in (None, found.revision):
             raise HippocamError(f"the weights in {name} are not the ones that this memory was made with")
         return found

@@ -6,13 +6,35 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from .errors import HippocamError
+
 # Every threshold in pixels assumes this long side.
 WORKING_SIDE = 640
+SHORTEST_SIDE, LONGEST_SIDE, WIDEST_SHAPE = 32, 16384, 4
+
+
+def checked_rgb(rgb: object) -> np.ndarray:
+    """The caller's frame as an array, or an error that says what is wrong with it."""
+    array = np.asarray(rgb)
+    if array.ndim != 3 or array.shape[2] != 3 or array.dtype != np.uint8:
+        raise HippocamError(f"a frame must be (height, width, 3) uint8 RGB, not {array.shape} {array.dtype}")
+    check_size(*array.shape[1::-1])
+    return array
+
+
+def check_size(width: int, height: int) -> None:
+    short, long = sorted((width, height))
+    if short < SHORTEST_SIDE or long > LONGEST_SIDE or long > WIDEST_SHAPE * short:
+        raise HippocamError(
+            f"can't watch frames of {width}x{height}: the sides must be {SHORTEST_SIDE} to {LONGEST_SIDE} pixels, "
+            f"and one at most {WIDEST_SHAPE} times the other"
+        )
 
 
 def working_image(rgb: np.ndarray) -> np.ndarray:
-    """Scale a frame so that its long side is WORKING_SIDE."""
+    """A copy of the frame, scaled so that its long side is WORKING_SIDE."""
     height, width = rgb.shape[:2]
+    check_size(width, height)
     scale = WORKING_SIDE / max(height, width)
     return resized(rgb, round(width * scale), round(height * scale))
 

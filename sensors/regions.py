@@ -1,5 +1,6 @@
 """The regions of a keyframe that may be objects: the detector's boxes, and segments for whatever it doesn't know."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -32,10 +33,18 @@ class Detections:
 @dataclass(frozen=True)
 class Region:
     box: np.ndarray
+    """x0, y0, x1, y1 in the keyframe's pixels."""
     score: float
     label: str | None
+    """What the detector called it, if the detector found it."""
     appearance: np.ndarray
     """A unit vector in the space of the image-text model."""
+
+    @property
+    def backing(self) -> dict[str, float]:
+        """The weight of the detector's label. A small region looks mostly like its surround, so there it weighs more."""
+        smallness = min(max(110 / math.sqrt(area(self.box)), 1), 2.5)
+        return {self.label: self.score**2 * smallness} if self.label else {}
 
 
 def propose_regions(
@@ -89,7 +98,7 @@ def _without_repeats(detected: list[Region], segmented: list[Region], lexicon: L
     if not segmented:
         return regions
     boxes = np.array([region.box for region in regions])
-    labels = [{region.label: region.score} if region.label else {} for region in regions]
+    labels = [region.backing for region in regions]
     profiles = lexicon.profiles(np.array([region.appearance for region in regions]), labels)
     inside = share_inside(boxes[:, None], boxes[None])
     nested = (inside > 0.6) | ((inside.T > 0.6) & (inside > 0.2))
@@ -113,10 +122,14 @@ def _confident(detections: Detections) -> list[int]:
     return sorted(kept, key=lambda query: -scores[query] * area(boxes[query]) ** 0.2)[:MOST_DETECTIONS]
 
 
-def _segment_boxes(segments: np.ndarray, size: tuple[int, int], detections: Detections) -> tuple[np.ndarray, np.ndarray]:
+def _segment_boxes(
+    segments: np.ndarray, size: tuple[int, int], detections: Detections
+) -> tuple[np.ndarray, np.ndarray]:
     """Segments are coarse, so each takes the edges of a detector's query that agrees with it, however doubtful."""
     xs, ys = segments.any(1), segments.any(2)
-    cells = np.column_stack([xs.argmax(1), ys.argmax(1), xs.shape[1] - xs[:, ::-1].argmax(1), ys.shape[1] - ys[:, ::-1].argmax(1)])
+    cells = np.column_stack(
+        [xs.argmax(1), ys.argmax(1), xs.shape[1] - xs[:, ::-1].argmax(1), ys.shape[1] - ys[:, ::-1].argmax(1)]
+    )
     boxes = cells * np.tile(np.divide(size, segments.shape[:0:-1]), 2)
     agreement = iou(boxes[:, None], detections.boxes[None])
     snapped = agreement.max(1) > 0.6

@@ -16,6 +16,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from .errors import HippocamError
+from .images import check_size
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm"}
 # FFmpeg plays a text file as a film of a terminal.
@@ -55,6 +56,15 @@ def open_source(path: str | Path, fps: float | None = None) -> Source:
     return FrameFolder(path, fps or 1.0) if path.is_dir() else VideoFile(path)
 
 
+def _check_first(path: Path, frames: Iterator[Frame], if_none: str) -> None:
+    if (first := next(frames, None)) is None:
+        raise HippocamError(f"{path}: {if_none}")
+    try:
+        check_size(*first.rgb.shape[1::-1])
+    except HippocamError as error:
+        raise HippocamError(f"{path}: {error}") from None
+
+
 class VideoFile:
     """A video file, timed by its presentation timestamps."""
 
@@ -71,8 +81,7 @@ class VideoFile:
             else:
                 self.duration_s = container.duration / av.time_base if container.duration else None
         with closing(self._frames()) as frames:
-            if next(frames, None) is None:
-                raise HippocamError(f"{path}: none of its frames can be decoded")
+            _check_first(path, frames, "none of its frames can be decoded")
 
     def __iter__(self) -> Iterator[Frame]:
         return self._frames()
@@ -117,7 +126,9 @@ class VideoFile:
             is_cover_art = stream.disposition & av.stream.Disposition.attached_pic
             if not is_cover_art and stream.codec_context and stream.codec_context.name not in TEXT_CODECS:
                 return stream
-        raise HippocamError(f"{self.path}: {'has sound but no video' if container.streams.audio else 'not a video file'}")
+        raise HippocamError(
+            f"{self.path}: {'has sound but no video' if container.streams.audio else 'not a video file'}"
+        )
 
 
 def _upright(picture: av.VideoFrame) -> np.ndarray:
@@ -134,8 +145,7 @@ class FrameFolder:
         images = (file for file in path.iterdir() if file.suffix.lower() in IMAGE_SUFFIXES)
         self.files = sorted((file for file in images if not file.name.startswith(".")), key=_natural_order)
         self.duration_s: float | None = len(self.files) / fps
-        if next(iter(self), None) is None:
-            raise HippocamError(f"{path}: the folder holds no readable image")
+        _check_first(path, iter(self), "the folder holds no readable image")
 
     def __iter__(self) -> Iterator[Frame]:
         self.damage, unreadable = None, []

@@ -1,0 +1,215 @@
+"""The agent: frames go in one at a time, and questions can be asked between any two."""
+
+import math
+import numbers
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from functools import cached_property, partial
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+import networkx as nx
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from ..memory.database import Database, is_memory
+from ..memory.records import Keyframe
+from ..memory.scene import Place
+from ..memory.store import Store
+from ..memory.survey import Surveyor
+from ..memory.visits import SHORT_SHOT
+from ..sensors.errors import HippocamError
+from ..sensors.images import checked_rgb
+from ..sensors.lexicon import Lexicon
+from ..sensors.models import Models
+from ..sensors.sources import Frame, Source, open_source
+from . import counting
+from .answers import Answer, Object
+from .inventory import Inventory, Portraits
+from .settings import Settings
+from .vocabulary import Vocabulary, vocabulary_text
+from .watcher import Watcher
+from .words import embed_words
+
+FIRST_CATCH_UP = 256
+
+
+class Agent:
+    """Opens the memory in a folder, or starts one there. Use it from one thread at a time.
+
+    `models` lets several agents share one loaded set.
+    """
+
+    def __init__(self, memory: str | Path, settings: Settings | None = None, models: Models | None = None) -> None:
+        folder, settings = Path(memory).expanduser(), settings or Settings()
+        words = vocabulary_text(Path(settings.vocabulary)) if settings.vocabulary else None
+        if models is None and not is_memory(folder):
+            # A model that can't be had should leave no empty memory behind.
+            models = Models(settings.checkpoints(), settings.device)
+        self._database = Database(folder)
+        try:
+            facts = self._database.facts()
+            self._models = models or Models(settings.checkpoints(facts.get("models")), settings.device)
+            self._check_models(facts)
+        except BaseException:
+            self._database.close()
+            raise
+        self._words = words or facts.get("vocabulary") or vocabulary_text()
+        self._vocabulary = Vocabulary.parse(self._words)
+        self._store = Store(self._database)
+        self._blas = ThreadpoolController()
+        self._next_source: tuple[str, datetime | None] = "camera", None
+        self._watcher: Watcher | None = None
+        self._shot_length = 0
+        self._is_closed = False
+
+    def begin(self, name: str, started_at: datetime | None = None) -> None:
+        """Start a new source, with a clock of its own. `started_at` is its wall-clock start, if that is known."""
+        self._record_duration()
+        self._next_source, self._watcher = (str(name), started_at), None
+
+    def observe(self, rgb: np.ndarray, time_s: float) -> None:
+        """Watch one (height, width, 3) uint8 frame. Times are seconds, and must rise within a source."""
+        if not isinstance(time_s, numbers.Real) or not math.isfinite(time_s):
+            raise HippocamError(f"time_s must be a number of seconds, not {time_s!r}")
+        rgb = checked_rgb(rgb)
+        self._observe(Frame(float(time_s), lambda: rgb))
+
+    def watch(self, source: Source | str | Path, progress: Callable[[float], object] | None = None) -> None:
+        """Watch a whole video file or frame folder as a new source. `progress` is given each frame's time."""
+        source = open_source(source) if isinstance(source, str | Path) else source
+        self.begin(source.name)
+        for frame in source:
+            self._observe(frame)
+            if progress:
+                progress(frame.time_s)
+        self.begin("camera")
+
+    def ask(self, question: str, at: float | None = None) -> Answer:
+        """`at` leaves out what was first seen later than this many seconds, counted over all sources."""
+        if at is not None and not at >= 0:
+            raise HippocamError(f"the time to ask at must be 0 seconds or later, not {at}")
+        with self._inventory(math.inf if at is None else at) as inventory:
+            return counting.answer(question, inventory)
+
+    def objects(self) -> list[Object]:
+        with self._inventory() as inventory:
+            return inventory.objects()
+
+    def object(self, object_id: int) -> Object | None:
+        """The object that now stands for an id given out earlier, or None if it is no longer believed in."""
+        with self._inventory() as inventory:
+            current = {thing.id for thing in inventory.things if object_id in thing.sighting_ids}
+            return next((one for one in inventory.objects() if one.id in current), None)
+
+    def places(self) -> list[Place]:
+        with self._inventory() as inventory:
+            return inventory.scene.places()
+
+    def place(self, place_id: int) -> Place | None:
+        """The place that now stands for an id given out earlier."""
+        return next((place for place in self.places() if place_id in [visit.id for visit in place.visits]), None)
+
+    def graph(self) -> nx.MultiDiGraph:
+        """Nodes are ("place", id) and ("visit", id). Edges have the keys "in", "transition" and "revisit"."""
+        with self._inventory() as inventory:
+            return inventory.scene.graph
+
+    def close(self) -> None:
+        """Everything watched is already stored. This also stores what follows from it, so later questions are quick."""
+        try:
+            if not self._is_closed and self._database.is_writer:
+                self._catch_up()
+        finally:
+            self._release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if kind is None:
+            self.close()
+        else:
+            self._release()
+
+    def _release(self) -> None:
+        self._is_closed, self._watcher = True, None
+        self._database.close()
+
+    def _observe(self, frame: Frame) -> None:
+        watcher = self._watcher or self._start_source(frame.time_s)
+        if watcher.time_s is not None and frame.time_s <= watcher.time_s:
+            raise HippocamError(
+                f"time must rise within a source, but {frame.time_s} s came after {watcher.time_s} s; "
+                "call begin() to start a new source"
+            )
+        with self._one_blas_thread():
+            keyframe = watcher.observe(frame)
+        if keyframe and self._is_time_to_catch_up(keyframe):
+            self._catch_up()
+
+    def _start_source(self, start_s: float) -> Watcher:
+        self._check_open()
+        self._models.load()
+        lexicon = self._lexicon
+        self._database.become_writer()
+        with self._database.transaction():
+            self._check_models(self._database.facts())
+            identities = {
+                role: {"name": c.name, "revision": c.revision} for role, c in self._models.checkpoints.items()
+            }
+            self._database.set_facts({"models": identities, "vocabulary": self._words})
+            source_id = self._store.add_source(*self._next_source, start_s)
+        self._watcher = Watcher(self._store, source_id, start_s, self._models, lexicon)
+        return self._watcher
+
+    def _is_time_to_catch_up(self, keyframe: Keyframe) -> bool:
+        """After each shot, and each time a long one doubles, so that no question or close has much left to do."""
+        before, self._shot_length = self._shot_length, keyframe.id - keyframe.shot_id + 1
+        has_doubled = self._shot_length >= FIRST_CATCH_UP and self._shot_length.bit_count() == 1
+        return has_doubled or (self._shot_length == 1 and before >= SHORT_SHOT)
+
+    def _catch_up(self) -> None:
+        with self._inventory() as inventory:
+            _ = inventory.namer
+
+    @contextmanager
+    def _inventory(self, until_s: float = math.inf) -> Iterator[Inventory]:
+        self._check_open()
+        self._record_duration()
+        with self._database.transaction(), self._one_blas_thread():
+            yield Inventory(self._store, self._surveyor.scene(), self._portraits.namer_for, self._vocabulary, until_s)
+
+    def _record_duration(self) -> None:
+        if self._watcher:
+            with self._database.transaction():
+                self._watcher.record_duration()
+
+    def _one_blas_thread(self) -> Any:
+        """The matrices here are small, and NumPy's idle threads would spin on the cores that the models need."""
+        return self._blas.limit(limits=1, user_api="blas")
+
+    def _check_open(self) -> None:
+        if self._is_closed:
+            raise HippocamError("this agent is closed; open the memory again")
+
+    def _check_models(self, facts: dict[str, Any]) -> None:
+        for role, identity in facts.get("models", {}).items():
+            if self._models.checkpoints[role].revision != identity["revision"]:
+                raise HippocamError(f"this memory was made with another {role} model: {identity['name']}")
+
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        return self._vocabulary.lexicon(partial(embed_words, self._models))
+
+    @cached_property
+    def _surveyor(self) -> Surveyor:
+        return Surveyor(self._store, self._lexicon)
+
+    @cached_property
+    def _portraits(self) -> Portraits:
+        return Portraits(self._store, self._models, self._vocabulary, self._lexicon)

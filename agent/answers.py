@@ -1,0 +1,73 @@
+"""What the agent hands back: answers, their evidence, and the objects it lists."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..sensors.images import crop, from_jpeg
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A moment of a source, and where they apply the object and place that it shows."""
+
+    source: str
+    time_s: float
+    place_id: int
+    box: tuple[int, int, int, int] | None = None
+    """x0, y0, x1, y1 in the pixels of the source's upright frame."""
+    object_id: int | None = None
+    position: tuple[float, float, float] | None = None
+    """With z up, at the arbitrary scale of the object's map."""
+    _jpeg: bytes = field(default=b"", repr=False, compare=False)
+    _source_scale: float = field(default=1.0, repr=False, compare=False)
+
+    @property
+    def frame(self) -> np.ndarray:
+        """The whole keyframe as RGB, 640 pixels on its long side."""
+        return from_jpeg(self._jpeg)
+
+    @property
+    def image(self) -> np.ndarray:
+        """The object's crop as RGB, or the whole keyframe where there is no box."""
+        return crop(self.frame, np.array(self.box) / self._source_scale) if self.box else self.frame
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if value is not None and not key.startswith("_")}
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    text: str
+    value: int | str | None
+    """A count, an option's letter, or None for "I don't know"."""
+    range: tuple[int, int] | None = None
+    """Of a count: the fewest and the most that the memory allows."""
+    steps: list[str] = field(default_factory=list)
+    evidence: list[Evidence] = field(default_factory=list)
+    """The strongest first. A count has one for each thing counted."""
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"evidence": [item.to_json() for item in self.evidence]}
+
+
+@dataclass(frozen=True)
+class Object:
+    id: int
+    name: str
+    """Its family, such as "chair"."""
+    detail: str
+    """The narrowest word that fits, such as "office chair"."""
+    place_id: int
+    confidence: float
+    sightings: int
+    first_seen_s: float
+    """Counted over all sources."""
+    map_id: int
+    """Positions can be compared only within one map."""
+    evidence: Evidence
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"evidence": self.evidence.to_json()}

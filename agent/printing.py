@@ -1,0 +1,76 @@
+"""Answers, objects and places as text for a terminal or a spreadsheet."""
+
+import csv
+import io
+from collections import Counter
+from pathlib import PurePath
+
+from ..memory.scene import Place
+from .answers import Answer, Evidence, Object
+from .questions import plural
+
+CSV_COLUMNS = ["id", "name", "detail", "place_id", "confidence", "sightings", "first_seen_s", "map_id"]
+
+
+def answer(given: Answer) -> str:
+    return "\n".join([given.text, *(f"  {_where(item)}" for item in given.evidence)])
+
+
+def summary(objects: list[Object], places: list[Place]) -> str:
+    """Each place with its visits, how each return was recognised, and what is in it."""
+    lines = []
+    for place in places:
+        counts = Counter(one.name for one in objects if one.place_id == place.id).most_common()
+        contents = ", ".join(f"{count} {name if count == 1 else plural(name)}" for name, count in counts)
+        lines.append(f"Place {place.id}: {contents or 'no objects'}")
+        for visit in place.visits:
+            line = (
+                f"  visit {visit.id}: {PurePath(visit.source).name}, {_clock(visit.start_s)} to {_clock(visit.end_s)}"
+            )
+            for revisit in place.revisits:
+                if revisit.visit_id == visit.id:
+                    line += f", a revisit: {revisit.views} views match visit {revisit.earlier_visit_id}"
+            lines.append(line)
+    return "\n".join(lines)
+
+
+def objects_table(objects: list[Object]) -> str:
+    rows = [["id", "name", "place", "confidence", "sightings", "clearest view"]]
+    for one in sorted(objects, key=lambda one: (one.place_id, one.name, one.id)):
+        name = one.name if one.detail == one.name else f"{one.name} ({one.detail})"
+        rows.append(
+            [str(one.id), name, str(one.place_id), f"{one.confidence:.2f}", str(one.sightings), _when(one.evidence)]
+        )
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return "\n".join("  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows)
+
+
+def objects_csv(objects: list[Object]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*CSV_COLUMNS, "source", "time_s", "x0", "y0", "x1", "y1", "x", "y", "z"])
+    for one in objects:
+        seen = one.evidence
+        cells = [*(getattr(one, column) for column in CSV_COLUMNS), seen.source, seen.time_s]
+        writer.writerow(map(_inert, [*cells, *(seen.box or ()), *(seen.position or ())]))
+    return text.getvalue().removesuffix("\n")
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def _where(item: Evidence) -> str:
+    if item.object_id is None:
+        return f"place {item.place_id}: {_when(item)}"
+    return f"object {item.object_id} in place {item.place_id}: {_when(item)}, box {list(item.box or ())}"
+
+
+def _when(item: Evidence) -> str:
+    return f"{PurePath(item.source).name} at {_clock(item.time_s)}"
+
+
+def _clock(time_s: float) -> str:
+    minutes, tenths = divmod(round(time_s * 10), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"

@@ -1,0 +1,176 @@
+"""Which sightings are one object: those that one 3D extent explains. Two apart in one frame are two."""
+
+import heapq
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..sensors.boxes import area, iou, share_inside
+from .extents import Extent
+from .tracklets import Evidence
+
+PROPOSED_IOU = 0.2
+JOINED_IOU = 0.42
+FORGIVEN = 0.7
+ALIKE = 0.45
+CLASHES = 0.15
+ACCOUNTED = 0.6
+CLAIMED_IOU = 0.3
+NESTED = 0.75
+COVERED = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """Sightings taken for one object."""
+
+    evidence: Evidence
+    rows: np.ndarray
+
+    @cached_property
+    def extent(self) -> Extent:
+        return self.evidence.fit(self.rows)
+
+    @cached_property
+    def frames(self) -> np.ndarray:
+        return self.evidence.frames[self.rows]
+
+    @cached_property
+    def in_sight(self) -> np.ndarray:
+        return self.extent.frames_in_sight(self.evidence.cameras)
+
+    @cached_property
+    def strength(self) -> float:
+        """The number of frames that saw it, each counted by its best score."""
+        starts = np.flatnonzero(np.diff(self.frames, prepend=-1))
+        return float(np.maximum.reduceat(self.evidence.scores[self.rows], starts).sum())
+
+    @cached_property
+    def usual_area(self) -> float:
+        return float(np.median(area(self.evidence.boxes[self.rows])))
+
+    @cached_property
+    def profile(self) -> np.ndarray:
+        total = self.evidence.scores[self.rows] @ self.evidence.profiles[self.rows] ** 2
+        return np.sqrt(total / total.sum())
+
+    def expected(self, rows: np.ndarray) -> np.ndarray:
+        """Where this object should be in the frame of each sighting."""
+        frames, back = np.unique(self.evidence.frames[rows], return_inverse=True)
+        return self.extent.project(self.evidence.cameras, frames)[0][back]
+
+    def explains(self, rows: np.ndarray) -> np.ndarray:
+        expected, boxes = self.expected(rows), self.evidence.boxes[rows]
+        hidden = self.evidence.foot_hidden[rows] * (expected[:, 3] - boxes[:, 3]).clip(0)
+        expected[:, 3] -= FORGIVEN * hidden
+        return iou(expected, boxes)
+
+    def seen_apart_from(self, other: "Group") -> bool:
+        _, mine, theirs = np.intersect1d(self.frames, other.frames, return_indices=True)
+        first, second = self.evidence.boxes[self.rows[mine]], self.evidence.boxes[other.rows[theirs]]
+        apart = np.maximum(share_inside(first, second), share_inside(second, first)) < 0.7
+        return apart.sum() > CLASHES * min(len(self.rows), len(other.rows))
+
+    def with_(self, other: "Group") -> "Group":
+        return Group(self.evidence, np.union1d(self.rows, other.rows))
+
+    def chances(self) -> float:
+        """The number of frames that had it in view, each counted by how much of it and how large."""
+        cameras = self.evidence.cameras
+        frames = np.setdiff1d(self.in_sight, self.frames)
+        boxes, in_view = self.extent.project(cameras, frames)
+        size = (area(boxes) / self.usual_area).clip(0, 1)
+        return len(np.unique(self.frames)) + float((in_view * size)[in_view > 0.4].sum())
+
+
+def identify(evidence: Evidence, tracklets: list[np.ndarray]) -> list[Group]:
+    groups = _joined(evidence, [Group(evidence, rows) for rows in tracklets])
+    return _without_echoes(groups)
+
+
+def _joined(evidence: Evidence, start: list[Group]) -> list[Group]:
+    """Join the likeliest pair, again and again, each time checking that one extent explains both."""
+    groups = dict(enumerate(start))
+    owner = np.zeros(len(evidence.frames), int)
+    for number, group in groups.items():
+        owner[group.rows] = number
+    successor: dict[int, int] = {}
+    queue: list[tuple[float, int, int]] = []
+
+    def propose(number: int) -> None:
+        group = groups[number]
+        rows = evidence.rows_in(group.in_sight)
+        rows = rows[(evidence.profiles[rows] @ group.profile > 0.2) & (owner[rows] != number)]
+        others, back = np.unique(owner[rows], return_inverse=True)
+        for other, total in zip(others.tolist(), np.bincount(back, group.explains(rows)).tolist()):
+            fit, kinship = total / len(groups[other].rows), float(group.profile @ groups[other].profile)
+            if fit > PROPOSED_IOU and kinship > ALIKE:
+                # A few sightings fit by luck, so well-seen pairs go first.
+                sure = [len(one.rows) / (len(one.rows) + 1.5) for one in (group, groups[other])]
+                heapq.heappush(queue, (-fit * kinship**0.5 * sure[0] * sure[1] ** 0.5, number, other))
+
+    for number in list(groups):
+        propose(number)
+    tried = set[frozenset[int]]()
+    while queue:
+        _, first, second = heapq.heappop(queue)
+        if first not in groups:
+            continue
+        while second in successor:
+            second = successor[second]
+        if first == second or (pair := frozenset((first, second))) in tried:
+            continue
+        tried.add(pair)
+        parts = groups[first], groups[second]
+        if parts[0].seen_apart_from(parts[1]) or parts[0].profile @ parts[1].profile < ALIKE:
+            continue
+        whole = parts[0].with_(parts[1])
+        if all(whole.explains(part.rows).mean() > JOINED_IOU for part in parts):
+            number = successor[first] = successor[second] = len(start) + len(successor)
+            del groups[first], groups[second]
+            groups[number], owner[whole.rows] = whole, number
+            propose(number)
+    return list(groups.values())
+
+
+def _without_echoes(groups: list[Group]) -> list[Group]:
+    """Dissolve each group whose sightings better-seen things of its kind mostly account for.
+
+    Such a group is a piece of an object, a second box on it, or a track that slid from one object to the next.
+    """
+    kept: list[Group] = []
+    for group in sorted(groups, key=lambda one: -one.strength * one.usual_area**0.25):
+        rivals = [index for index, other in enumerate(kept) if _may_compete(group, other)]
+        if not rivals:
+            kept.append(group)
+            continue
+        claims, accounted = np.array([_claims(kept[index], group) for index in rivals]).transpose(1, 0, 2)
+        if np.average(accounted.any(0), weights=group.evidence.scores[group.rows]) < ACCOUNTED:
+            kept.append(group)
+            continue
+        for rival, index in enumerate(rivals):
+            if (taken := (claims.argmax(0) == rival) & (claims[rival] > CLAIMED_IOU)).any():
+                kept[index] = kept[index].with_(Group(group.evidence, group.rows[taken]))
+    return kept
+
+
+def _may_compete(group: Group, other: Group) -> bool:
+    return other.profile @ group.profile > ALIKE and np.isin(group.frames, other.in_sight, kind="table").any()
+
+
+def _claims(rival: Group, group: Group) -> tuple[np.ndarray, np.ndarray]:
+    """For each of the group's sightings: how well it would do as the rival's own, and whether the rival accounts for it."""
+    boxes, expected = group.evidence.boxes[group.rows], rival.expected(group.rows)
+    nearest = np.searchsorted(rival.frames, group.frames).clip(max=len(rival.rows) - 1)
+    is_free, own = rival.frames[nearest] != group.frames, rival.evidence.boxes[rival.rows[nearest]]
+    in_sight = np.isin(group.frames, rival.in_sight)
+    claims = iou(boxes, expected) * is_free * in_sight
+    nested = ~is_free & (np.maximum(share_inside(boxes, own), share_inside(own, boxes)) > NESTED)
+    covered = (share_inside(boxes, expected) > COVERED) & in_sight
+    same_space = group.extent.crowds(rival.extent)
+    is_larger = area(boxes) > 4 * np.where(is_free, area(expected), area(own))
+    accounted = (
+        (claims > CLAIMED_IOU) | (nested & ~is_larger) | (covered & is_free) | (same_space & (is_free | covered))
+    )
+    return claims, accounted
