@@ -77,17 +77,13 @@ class Namer:
 
     def _reality(self, words: np.ndarray, crop_chance: np.ndarray) -> np.ndarray:
         """A thing must be seen steadily, and either the detector or its own crops must be sure of what it is."""
-        labelled = self._lexicon.labelled
         agreeing = [
-            max(
-                (peak for label, peak in thing.label_peaks.items() if (labelled.get(label, False) & own).any()),
-                default=0,
-            )
+            max((peak for label, peak in thing.label_peaks.items() if self._lexicon.agrees(label, own)), default=0)
             for thing, own in zip(self._things, words)
         ]
         peak, support = (np.array([getattr(thing, field) for thing in self._things]) for field in ("peak", "support"))
         by_detector = expit(2 * (_log_odds(np.array(agreeing)) - logit(SURE_DETECTION)))
-        by_crops = expit(_log_odds(crop_chance) + 0.6) * expit(3 * _log_odds(peak) + 1)
+        by_crops = expit(_log_odds(crop_chance) + 5 * (support.clip(0, 0.6) - 0.3)) * expit(3 * _log_odds(peak) + 1)
         return np.maximum(by_detector, by_crops) * expit((support - HALF_SUPPORT) / 0.06)
 
 

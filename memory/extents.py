@@ -95,13 +95,24 @@ def fit_extent(
     give = np.concatenate([give.ravel(), np.ones(count + 3)])
 
     weights = np.tile(base * np.sqrt(give), (len(YAWS), 1))
+    edges, edge_ahead = 4 * count, ahead.repeat(4, 0)
+    edge_depths, edge_offsets = depths.repeat(4), (edge_ahead * positions.repeat(4, 0)).sum(1)
+    step_rows, step_targets = rows.copy(), np.tile(targets, (len(YAWS), 1))
     solutions, costs = np.zeros((len(YAWS), 6)), np.zeros(len(YAWS))
-    for _ in range(4):
-        weighted = (rows * weights[..., None] ** 2).transpose(0, 2, 1)
-        solutions = np.linalg.solve(weighted @ rows + 1e-9 * np.eye(6), (weighted @ targets)[..., None])[..., 0]
-        errors = base * ((rows @ solutions[..., None])[..., 0] - targets)
+    for _ in range(5):
+        weighted = (step_rows * weights[..., None] ** 2).transpose(0, 2, 1)
+        solutions = np.linalg.solve(weighted @ step_rows + 1e-9 * np.eye(6), weighted @ step_targets[..., None])[..., 0]
+        misses = (rows @ solutions[..., None])[..., 0] - targets
+        # An edge's error is an angle. Measured as a length, it would shrink as the box slid towards the camera.
+        along = solutions[:, :3] @ edge_ahead.T
+        distances = np.maximum(along - edge_offsets, 0.2 * edge_depths)
+        angles = misses[:, :edges] / distances
+        step_rows[:, :edges, :3] = rows[:, :edges, :3] - angles[..., None] * edge_ahead
+        step_targets[:, :edges] = targets[:edges] - angles * along
+        scale = np.hstack([base[:edges] * edge_depths / distances, np.tile(base[edges:], (len(YAWS), 1))])
+        errors = scale * misses
         slack = np.where(errors > 0, give, 1)
-        weights = base * slack / np.sqrt(1 + errors**2 / 2)
+        weights = scale * slack / np.sqrt(1 + errors**2 / 2)
         weights[:, -3:] = base[-3:]
         costs = np.log1p((slack * errors) ** 2 / 2).sum(1)
     best = int(costs.argmin())

@@ -16,7 +16,9 @@ FORGIVEN = 0.7
 ALIKE = 0.45
 CLASHES = 0.15
 ACCOUNTED = 0.6
+LARGER = 4
 CLAIMED_IOU = 0.3
+LOYALTY = 0.1
 NESTED = 0.75
 COVERED = 0.7
 
@@ -86,7 +88,27 @@ class Group:
 
 def identify(evidence: Evidence, tracklets: list[np.ndarray]) -> list[Group]:
     groups = _joined(evidence, [Group(evidence, rows) for rows in tracklets])
-    return _without_echoes(groups)
+    return _without_echoes(_reassigned(evidence, _without_echoes(groups)))
+
+
+def _reassigned(evidence: Evidence, groups: list[Group]) -> list[Group]:
+    """Hand each sighting to the object that explains it best, one to a frame. This mends tracks that slid."""
+    offers = []
+    for number, group in enumerate(groups):
+        rows = np.union1d(evidence.rows_in(group.in_sight), group.rows)
+        is_own = np.isin(rows, group.rows)
+        rows, is_own = (values[is_own | (evidence.profiles[rows] @ group.profile > ALIKE)] for values in (rows, is_own))
+        fit = group.explains(rows) + LOYALTY * is_own
+        worth = fit * evidence.scores[rows] * group.strength / (group.strength + 2)
+        good = fit > JOINED_IOU
+        offers += zip((-worth[good]).tolist(), rows[good].tolist(), [number] * int(good.sum()))
+    taken, filled, own = set[int](), set[tuple[int, int]](), [list[int]() for _ in groups]
+    for _, row, number in sorted(offers):
+        if row not in taken and (slot := (number, int(evidence.frames[row]))) not in filled:
+            taken.add(row)
+            filled.add(slot)
+            own[number].append(row)
+    return [Group(evidence, np.sort(rows)) for rows in own if rows]
 
 
 def _joined(evidence: Evidence, start: list[Group]) -> list[Group]:
@@ -140,7 +162,7 @@ def _without_echoes(groups: list[Group]) -> list[Group]:
     Such a group is a piece of an object, a second box on it, or a track that slid from one object to the next.
     """
     kept: list[Group] = []
-    for group in sorted(groups, key=lambda one: -one.strength * one.usual_area**0.25):
+    for group in sorted(groups, key=lambda one: -one.strength):
         rivals = [index for index, other in enumerate(kept) if _may_compete(group, other)]
         if not rivals:
             kept.append(group)
@@ -169,7 +191,8 @@ def _claims(rival: Group, group: Group) -> tuple[np.ndarray, np.ndarray]:
     nested = ~is_free & (np.maximum(share_inside(boxes, own), share_inside(own, boxes)) > NESTED)
     covered = (share_inside(boxes, expected) > COVERED) & in_sight
     same_space = group.extent.crowds(rival.extent)
-    is_larger = area(boxes) > 4 * np.where(is_free, area(expected), area(own))
+    # A row of books passes for a bookshelf, but must not swallow the bookshelf around it.
+    is_larger = (area(boxes) > LARGER * area(own)) & ~rival.evidence.confirmed[rival.rows[nearest]]
     accounted = (
         (claims > CLAIMED_IOU) | (nested & ~is_larger) | (covered & is_free) | (same_space & (is_free | covered))
     )

@@ -27,6 +27,8 @@ class Evidence:
     trust: np.ndarray
     scores: np.ndarray
     profiles: np.ndarray
+    confirmed: np.ndarray
+    """Whether the detector and the image-text model agree on its family."""
 
     @classmethod
     def gather(
@@ -43,8 +45,10 @@ class Evidence:
         labels = [one.backing for one in sightings]
         profiles = lexicon.profiles(np.array([one.appearance for one in sightings], np.float32), labels)
         scores = np.array([one.score for one in sightings])
+        words = lexicon.families.T[profiles.argmax(1)] > 0
+        confirmed = np.array([lexicon.agrees(one.label, own) for one, own in zip(sightings, words)])
         hidden = np.concatenate([_foot_hidden(own) for own in np.split(boxes, np.flatnonzero(np.diff(frames)) + 1)])
-        return cls(cameras, frames, boxes, hidden, depths * cameras.scales[frames], trust, scores, profiles)
+        return cls(cameras, frames, boxes, hidden, depths * cameras.scales[frames], trust, scores, profiles, confirmed)
 
     def fit(self, rows: np.ndarray) -> Extent:
         rows = rows[:: 1 + len(rows) // 80]

@@ -7,7 +7,7 @@ import torch
 from transformers import AutoModel
 
 from .images import resized
-from .runtime import Runtime, unit_vectors
+from .runtime import Runtime, load_transformer, unit_vectors
 
 PATCHES_ON_LONG_SIDE = 24
 
@@ -15,7 +15,8 @@ PATCHES_ON_LONG_SIDE = 24
 class DinoEncoder:
     def __init__(self, folder: Path, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._model = runtime.load_transformer(AutoModel, folder)
+        self._model = load_transformer(AutoModel, folder, attn_implementation=runtime.attention)
+        self._model.to(runtime.device, runtime.dtype)
 
     @torch.inference_mode()
     def describe(self, rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,20 +1,23 @@
 """Candidate boxes from DETR."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import torch
 from transformers import AutoModelForObjectDetection
+from transformers.models.detr.modeling_detr import DetrFrozenBatchNorm2d
 
 from .regions import Detections
-from .runtime import Runtime
+from .runtime import Runtime, load_transformer
 
 
 class DetrDetector:
     def __init__(self, folder: Path, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._model = runtime.load_transformer(AutoModelForObjectDetection, folder)
-        self._model.to(memory_format=torch.channels_last)
+        self._model = load_transformer(AutoModelForObjectDetection, folder)
+        _fold_norms(self._model)
+        self._model.to(runtime.device, runtime.dtype, memory_format=torch.channels_last)
 
     @torch.inference_mode()
     def detect(self, rgb: np.ndarray) -> Detections:
@@ -24,3 +27,16 @@ class DetrDetector:
         corners = np.hstack([centres - sizes / 2, centres + sizes / 2]).clip(0, 1)
         labels = np.array([self._model.config.id2label[index] for index in chances.argmax(1).tolist()])
         return Detections(corners * np.tile(rgb.shape[1::-1], 2).astype(np.float32), chances.sum(1), labels)
+
+
+@torch.no_grad()
+def _fold_norms(model: torch.nn.Module) -> None:
+    """A frozen batch norm is a scale and a shift, which the convolution before it can do for nothing."""
+    for parent in list(model.modules()):
+        for (_, conv), (name, norm) in pairwise(list(parent.named_children())):
+            if isinstance(conv, torch.nn.Conv2d) and isinstance(norm, DetrFrozenBatchNorm2d):
+                conv.weight, conv.bias = torch.nn.utils.fuse_conv_bn_weights(
+                    conv.weight, conv.bias, *map(norm.get_buffer, ("running_mean", "running_var")), 1e-5,
+                    *map(norm.get_buffer, ("weight", "bias")),
+                )  # fmt: skip
+                setattr(parent, name, torch.nn.Identity())

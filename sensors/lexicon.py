@@ -33,3 +33,7 @@ class Lexicon:
     def profiles(self, appearances: np.ndarray, labels: Sequence[Mapping[str, float]]) -> np.ndarray:
         """Unit vectors whose dot product says how far two things are of one family, from 0 to 1."""
         return np.sqrt(softmax(0.8 * self.odds(appearances, labels), axis=1) @ self.families)
+
+    def agrees(self, label: str | None, words: np.ndarray) -> bool:
+        """Whether a detector's label stands for any of the masked words."""
+        return label in self.labelled and bool((self.labelled[label or ""] & words).any())

@@ -32,6 +32,11 @@ class Runtime:
             return cls(chosen, torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32)
         return cls(chosen, torch.float16 if chosen.type == "cuda" else torch.float32)
 
+    @property
+    def attention(self) -> str:
+        """In bfloat16 on a CPU, plain matrix products beat torch's fused attention."""
+        return "eager" if self.dtype == torch.bfloat16 else "sdpa"
+
     def pixels(
         self, images: Sequence[np.ndarray], mean: Sequence[float] = IMAGENET_MEAN, std: Sequence[float] = IMAGENET_STD
     ) -> torch.Tensor:
@@ -40,9 +45,11 @@ class Runtime:
         offset, scale = (torch.tensor(values, device=self.device).view(3, 1, 1) for values in (mean, std))
         return ((batch - offset) / scale).to(self.dtype)
 
-    def load_transformer(self, architecture: Any, folder: Path) -> Any:
-        with _quiet_transformers():
-            return architecture.from_pretrained(folder, dtype=self.dtype, local_files_only=True).to(self.device).eval()
+
+def load_transformer(architecture: Any, folder: Path, **options: Any) -> Any:
+    """A transformers model on the CPU in full precision, loaded without its library's reports."""
+    with _quiet_transformers():
+        return architecture.from_pretrained(folder, dtype=torch.float32, local_files_only=True, **options).eval()
 
 
 def unit_vectors(tensor: torch.Tensor) -> np.ndarray:
