@@ -8,7 +8,7 @@ from ..memory.shots import Shot
 from ..memory.store import Store
 from ..memory.vectors import VectorIndex
 from ..sensors.features import Features, find_features
-from ..sensors.keyframes import KeyframeSelector, View
+from ..sensors.keyframes import View
 from ..sensors.lexicon import Lexicon
 from ..sensors.models import Look, Models
 from ..sensors.sources import Frame
@@ -48,7 +48,7 @@ class Watcher:
             self._store.set_duration(self._source_id, self.time_s + self._gap_s - self._start_s)
 
     def _start_afresh(self) -> None:
-        self._selector = KeyframeSelector()
+        self._selector = self._models.keyframe_selector()
         self._shot: Shot | None = None
         self._retracing: int | None = None
         self._recogniser = Recogniser(self._store)

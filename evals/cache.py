@@ -11,9 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from ..sensors.checkpoints import Checkpoint
+from ..sensors.keyframes import KeyframeSelector, View
 from ..sensors.lexicon import Lexicon
 from ..sensors.models import Look, Models
 from ..sensors.regions import Region
+from ..sensors.sources import Frame
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -32,7 +34,9 @@ def digest(*parts: object) -> str:
 def source_digest(*modules: str) -> str:
     """Of the code of modules such as "sensors.regions", so that an edit to one can't reuse what it made before."""
     paths = (module.split(".") for module in modules)
-    return digest(*(files(f"hippocam.{package}").joinpath(*rest[:-1], f"{rest[-1]}.py").read_bytes() for package, *rest in paths))
+    return digest(
+        *(files(f"hippocam.{package}").joinpath(*rest[:-1], f"{rest[-1]}.py").read_bytes() for package, *rest in paths)
+    )
 
 
 class Cache:
@@ -63,10 +67,28 @@ class Cache:
         return self.arrays(key, lambda: {"array": compute()})["array"]
 
 
+class SharedKeyframes(KeyframeSelector):
+    """Gives the same answer to everyone who pushes the same frame."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._latest: tuple[float, View | None] | None = None
+
+    def push(self, frame: Frame) -> View | None:
+        if self._latest is None or self._latest[0] != frame.time_s:
+            self._latest = frame.time_s, super().push(frame)
+        return self._latest[1]
+
+
 class CachedModels(Models):
     def __init__(self, checkpoints: Mapping[str, Checkpoint], device: str, cache: Cache) -> None:
         super().__init__(checkpoints, device)
         self.cache = cache
+        self.shared_keyframes = SharedKeyframes()
+
+    def keyframe_selector(self) -> KeyframeSelector:
+        """Methods that watch a video side by side track its points once between them."""
+        return self.shared_keyframes
 
     def look(self, rgb: np.ndarray) -> Look:
         return _CachedLook(self, rgb)

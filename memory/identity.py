@@ -16,7 +16,7 @@ FORGIVEN = 0.7
 ALIKE = 0.45
 CLASHES = 0.15
 ACCOUNTED = 0.6
-LARGER = 4
+LARGER = 10
 CLAIMED_IOU = 0.3
 LOYALTY = 0.1
 NESTED = 0.75
@@ -192,7 +192,7 @@ def _claims(rival: Group, group: Group) -> tuple[np.ndarray, np.ndarray]:
     covered = (share_inside(boxes, expected) > COVERED) & in_sight
     same_space = group.extent.crowds(rival.extent)
     # A row of books passes for a bookshelf, but must not swallow the bookshelf around it.
-    is_larger = (area(boxes) > LARGER * area(own)) & ~rival.evidence.confirmed[rival.rows[nearest]]
+    is_larger = area(boxes) > LARGER * np.where(is_free, area(expected), area(own))
     accounted = (
         (claims > CLAIMED_IOU) | (nested & ~is_larger) | (covered & is_free) | (same_space & (is_free | covered))
     )

@@ -57,7 +57,7 @@ def find_things(store: Store, one_map: Map, keyframes: list[Keyframe], lexicon: 
     caution = min(2, (len(keyframes) - 1) / 4)
     supports = [
         (group, group.strength / (group.chances() + caution))
-        for group in identify(evidence, follow(evidence, geometry))
+        for group in identify(evidence, follow(evidence, geometry, [keyframe.shot_id for keyframe in keyframes]))
     ]
     return [
         _summed_up(group, [sightings[row] for row in group.rows], support, min(one_map.depths))

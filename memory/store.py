@@ -90,6 +90,10 @@ class Store:
         query = f"SELECT * FROM links WHERE keyframe_id {AMONG} ORDER BY keyframe_id, earlier_id"
         return [Link(*_unpacked(row)) for row in self._sql.execute(query, (json.dumps(list(keyframe_ids)),))]
 
+    def linked(self, spread: float) -> set[int]:
+        """The keyframes with a link of at least this spread."""
+        return {row[0] for row in self._sql.execute("SELECT keyframe_id FROM links WHERE spread >= ?", (spread,))}
+
     def add_sightings(self, keyframe_id: int, regions: Iterable[Region]) -> None:
         rows = (
             (keyframe_id, _pack(region.box), region.score, region.label, _pack(region.appearance.astype(np.float16)))

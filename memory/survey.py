@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 
 from ..sensors.lexicon import Lexicon
-from .atlas import Atlas
+from .atlas import WIDE_SPREAD, Atlas
 from .maps import Map
 from .objects import Thing, find_things, pair_by_looks
 from .records import Keyframe
@@ -34,7 +34,7 @@ class Surveyor:
 
     def _survey(self) -> Scene:
         keyframes, sources = self._store.keyframes(), self._store.sources()
-        stays = split_visits(keyframes, sources)
+        stays = split_visits(keyframes, sources, self._store.linked(WIDE_SPREAD))
         atlas = self._atlas(stays)
         visits = []
         for visit_id, stay in enumerate(stays, 1):

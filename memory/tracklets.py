@@ -27,8 +27,6 @@ class Evidence:
     trust: np.ndarray
     scores: np.ndarray
     profiles: np.ndarray
-    confirmed: np.ndarray
-    """Whether the detector and the image-text model agree on its family."""
 
     @classmethod
     def gather(
@@ -45,10 +43,8 @@ class Evidence:
         labels = [one.backing for one in sightings]
         profiles = lexicon.profiles(np.array([one.appearance for one in sightings], np.float32), labels)
         scores = np.array([one.score for one in sightings])
-        words = lexicon.families.T[profiles.argmax(1)] > 0
-        confirmed = np.array([lexicon.agrees(one.label, own) for one, own in zip(sightings, words)])
         hidden = np.concatenate([_foot_hidden(own) for own in np.split(boxes, np.flatnonzero(np.diff(frames)) + 1)])
-        return cls(cameras, frames, boxes, hidden, depths * cameras.scales[frames], trust, scores, profiles, confirmed)
+        return cls(cameras, frames, boxes, hidden, depths * cameras.scales[frames], trust, scores, profiles)
 
     def fit(self, rows: np.ndarray) -> Extent:
         rows = rows[:: 1 + len(rows) // 80]
@@ -83,7 +79,7 @@ def _depth(box: np.ndarray, geometry: Geometry) -> tuple[float, float]:
     return geometry.usual_depth(), 0.1
 
 
-def follow(evidence: Evidence, geometry: list[Geometry]) -> list[np.ndarray]:
+def follow(evidence: Evidence, geometry: list[Geometry], shot_ids: list[int]) -> list[np.ndarray]:
     """Chain each sighting to the one that its tracked points lead to. Returns the rows of each chain."""
     chain = np.arange(len(evidence.frames))
     is_last = np.ones(len(chain), bool)
@@ -92,7 +88,7 @@ def follow(evidence: Evidence, geometry: list[Geometry]) -> list[np.ndarray]:
         for earlier in range(frame - 1, max(frame - 1 - LONGEST_GAP, -1), -1):
             old = evidence.rows_in(np.array([earlier]))
             old = old[is_last[old]]
-            if not len(old) or not len(new):
+            if not len(old) or not len(new) or shot_ids[earlier] != shot_ids[frame]:
                 continue
             half = np.tile(evidence.cameras.half_sizes_px[frame], 2) * [-1, -1, 1, 1]
             moved = _carried(evidence.boxes[old], geometry[earlier], geometry[frame]).clip(
@@ -112,7 +108,7 @@ def follow(evidence: Evidence, geometry: list[Geometry]) -> list[np.ndarray]:
 def _carried(boxes: np.ndarray, old: Geometry, new: Geometry) -> np.ndarray:
     """Move each box with the points inside it, or with the nearest. With no points in common it leads nowhere."""
     ids, there, here = np.intersect1d(old.track_ids, new.track_ids, return_indices=True)
-    if len(ids) < 5 or new.time_s <= old.time_s:
+    if len(ids) < 5:
         return np.zeros_like(boxes)
     points, flow = old.points[there], new.points[here] - old.points[there]
     away = np.linalg.norm(points - (boxes[:, None, :2] + boxes[:, None, 2:]) / 2, axis=2)

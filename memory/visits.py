@@ -1,6 +1,6 @@
 """Splits the keyframes into visits, and says which of them had something to teach."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -9,9 +9,9 @@ from .shots import SPARSE_GAP_S
 
 # Fewer keyframes than this can't show by themselves which place they are in.
 SHORT_SHOT = 8
-# On a retraced path, a stretch of unrecognised keyframes this brief is blur or a blank wall, not news.
-LAPSE_S = 2.5
 FLASH_S = 1.5
+# On a retraced path, a stretch of unrecognised keyframes this brief is blur, not news.
+LAPSE_S = 2.5
 
 
 @dataclass(frozen=True)
@@ -28,22 +28,29 @@ class Stay:
         return [keyframe for shot in self.shots for keyframe in shot]
 
 
-def split_visits(keyframes: Mapping[int, Keyframe], sources: Mapping[int, SourceRecord]) -> list[Stay]:
+def split_visits(
+    keyframes: Mapping[int, Keyframe], sources: Mapping[int, SourceRecord], matched: Container[int]
+) -> list[Stay]:
+    """`matched` holds the keyframes that share features widely with an earlier one."""
     stays = []
     for source_id, own in groupby(keyframes.values(), lambda keyframe: keyframe.source_id):
         shots = [list(run) for _, run in groupby(own, lambda keyframe: keyframe.shot_id)]
         source_end_s = sources[source_id].start_s + sources[source_id].duration_s
         groups: list[list[list[Keyframe]]] = []
         has_whole_shot = False
-        for shot, end_s in zip(shots, [shot[0].time_s for shot in shots[1:]] + [source_end_s]):
+        for shot, end_s in zip(shots, _ends_s(shots, source_end_s)):
             is_whole = not _is_fragment(shot, end_s)
             if not groups or (is_whole and has_whole_shot):
                 groups.append([])
             groups[-1].append(shot)
             has_whole_shot |= is_whole
-        ends_s = [group[0][0].time_s for group in groups[1:]] + [source_end_s]
-        stays += [Stay(group, end_s, _learned(group, end_s)) for group, end_s in zip(groups, ends_s)]
+        for group, end_s in zip(groups, _ends_s([group[0] for group in groups], source_end_s)):
+            stays.append(Stay(group, end_s, _learned(group, end_s, keyframes, matched)))
     return stays
+
+
+def _ends_s(runs: list[list[Keyframe]], last_s: float) -> list[float]:
+    return [run[0].time_s for run in runs[1:]] + [last_s]
 
 
 def _is_fragment(shot: list[Keyframe], end_s: float) -> bool:
@@ -52,13 +59,25 @@ def _is_fragment(shot: list[Keyframe], end_s: float) -> bool:
     return len(shot) < SHORT_SHOT if is_sparse else end_s - shot[0].time_s < FLASH_S
 
 
-def _learned(shots: list[list[Keyframe]], end_s: float) -> list[int]:
-    keyframes = (keyframe for shot in shots for keyframe in shot)
-    runs = [list(run) for _, run in groupby(keyframes, lambda keyframe: keyframe.retraces is None)]
-    ends_s = [run[0].time_s for run in runs[1:]] + [end_s]
-    return [
-        keyframe.id
-        for run, until_s in zip(runs, ends_s)
-        if run[0].retraces is None and (len(runs) == 1 or until_s - run[0].time_s > LAPSE_S)
-        for keyframe in run
-    ]
+def _learned(
+    shots: list[list[Keyframe]], end_s: float, keyframes: Mapping[int, Keyframe], matched: Container[int]
+) -> list[int]:
+    own = (keyframe for shot in shots for keyframe in shot)
+    runs = [list(run) for _, run in groupby(own, lambda keyframe: keyframe.retraces is None)]
+    learned = []
+    for index, (run, until_s) in enumerate(zip(runs, _ends_s(runs, end_s))):
+        if run[0].retraces or (len(runs) > 1 and until_s - run[0].time_s <= LAPSE_S):
+            continue
+        # A blank wall can't be recognised, but one that takes as long to pass as it did before is the same wall.
+        is_blank = sum(keyframe.id in matched for keyframe in run) < len(run) / 2
+        if not (
+            is_blank and 0 < index < len(runs) - 1 and _in_step(runs[index - 1][-1], runs[index + 1][0], keyframes)
+        ):
+            learned += [keyframe.id for keyframe in run]
+    return learned
+
+
+def _in_step(before: Keyframe, after: Keyframe, keyframes: Mapping[int, Keyframe]) -> bool:
+    first, second = keyframes[before.retraces or 0], keyframes[after.retraces or 0]
+    lag_s = (after.time_s - before.time_s) - (second.time_s - first.time_s)
+    return first.shot_id == second.shot_id and abs(lag_s) < 1

@@ -24,4 +24,5 @@ def share_inside(inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
 
 def contains(boxes: np.ndarray, points: np.ndarray) -> np.ndarray:
     """(boxes, points) mask."""
-    return ((points >= boxes[:, None, :2]) & (points <= boxes[:, None, 2:])).all(-1)
+    inside = (points >= boxes[:, None, :2]) & (points <= boxes[:, None, 2:])
+    return inside[..., 0] & inside[..., 1]

@@ -29,7 +29,11 @@ def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint:
         if revision not in (None, found.revision):
             raise HippocamError(f"the weights in {name} are not the ones that this memory was made with")
         return found
-    folder = _cached(name, revision) or _download(name, revision)
+    if (folder := _cached(name, revision)) is None:
+        log.info("Downloading the model %s (only this once)", name)
+        folder = download(name, FILES, revision)
+        if not any(folder.glob("*.safetensors")):
+            raise HippocamError(f"the model {name} has no .safetensors weights")
     return Checkpoint(name, folder.name, folder)
 
 
@@ -55,18 +59,15 @@ def _cached(name: str, revision: str | None) -> Path | None:
     return folder if any(folder.glob("*.safetensors")) else None
 
 
-def _download(name: str, revision: str | None) -> Path:
+def download(name: str, files: list[str], revision: str | None = None, repo_type: str = "model") -> Path:
+    """Fetch the matching files of a hub repository, with progress and without telemetry."""
     from huggingface_hub import constants, snapshot_download
 
-    log.info("Downloading the model %s (only this once)", name)
     before, constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_TELEMETRY, True
     try:
-        folder = Path(snapshot_download(name, revision=revision, allow_patterns=FILES))
+        return Path(snapshot_download(name, repo_type=repo_type, revision=revision, allow_patterns=files))
     except Exception as error:
         cause = next((line for line in str(error).splitlines() if line.strip()), type(error).__name__)
-        raise HippocamError(f"can't download the model {name}: {cause}") from error
+        raise HippocamError(f"can't download the {repo_type} {name}: {cause}") from error
     finally:
         constants.HF_HUB_DISABLE_TELEMETRY = before
-    if not any(folder.glob("*.safetensors")):
-        raise HippocamError(f"the model {name} has no .safetensors weights")
-    return folder

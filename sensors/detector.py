@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch.nn.utils.fusion import fuse_conv_bn_weights
 from transformers import AutoModelForObjectDetection
 from transformers.models.detr.modeling_detr import DetrFrozenBatchNorm2d
 
@@ -35,8 +36,8 @@ def _fold_norms(model: torch.nn.Module) -> None:
     for parent in list(model.modules()):
         for (_, conv), (name, norm) in pairwise(list(parent.named_children())):
             if isinstance(conv, torch.nn.Conv2d) and isinstance(norm, DetrFrozenBatchNorm2d):
-                conv.weight, conv.bias = torch.nn.utils.fuse_conv_bn_weights(
-                    conv.weight, conv.bias, *map(norm.get_buffer, ("running_mean", "running_var")), 1e-5,
-                    *map(norm.get_buffer, ("weight", "bias")),
-                )  # fmt: skip
+                mean, variance, scale, shift = map(norm.get_buffer, ("running_mean", "running_var", "weight", "bias"))
+                conv.weight, conv.bias = fuse_conv_bn_weights(
+                    conv.weight, conv.bias, mean, variance, 1e-5, scale, shift
+                )
                 setattr(parent, name, torch.nn.Identity())

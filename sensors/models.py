@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .checkpoints import Checkpoint
+from .keyframes import KeyframeSelector
 from .lexicon import Lexicon
 from .regions import Region, propose_regions
 
@@ -27,6 +28,9 @@ class Models:
     def load(self) -> None:
         """Load now what watching will need, so that a faulty model shows before anything is written."""
         _ = self.image_text, self.appearance, self.detector
+
+    def keyframe_selector(self) -> KeyframeSelector:
+        return KeyframeSelector()
 
     def look(self, rgb: np.ndarray) -> "Look":
         return Look(self, rgb)

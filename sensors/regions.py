@@ -42,7 +42,7 @@ class Region:
 
     @property
     def backing(self) -> dict[str, float]:
-        """The weight of the detector's label. A small region looks mostly like its surround, so there it weighs more."""
+        """The weight of the detector's label, more for a small region, which looks mostly like its surround."""
         smallness = min(max(110 / math.sqrt(area(self.box)), 1), 2.5)
         return {self.label: self.score**2 * smallness} if self.label else {}
 
@@ -126,10 +126,9 @@ def _segment_boxes(
     segments: np.ndarray, size: tuple[int, int], detections: Detections
 ) -> tuple[np.ndarray, np.ndarray]:
     """Segments are coarse, so each takes the edges of a detector's query that agrees with it, however doubtful."""
-    xs, ys = segments.any(1), segments.any(2)
-    cells = np.column_stack(
-        [xs.argmax(1), ys.argmax(1), xs.shape[1] - xs[:, ::-1].argmax(1), ys.shape[1] - ys[:, ::-1].argmax(1)]
-    )
+    xs, ys = segments.max(1), segments.max(2)
+    ends = [side.shape[1] - side[:, ::-1].argmax(1) for side in (xs, ys)]
+    cells = np.column_stack([xs.argmax(1), ys.argmax(1), *ends])
     boxes = cells * np.tile(np.divide(size, segments.shape[:0:-1]), 2)
     agreement = iou(boxes[:, None], detections.boxes[None])
     snapped = agreement.max(1) > 0.6

@@ -11,6 +11,7 @@ from typing import Protocol
 
 import av
 import av.container
+import av.error
 import av.stream
 import numpy as np
 from PIL import Image, ImageOps
@@ -86,6 +87,18 @@ class VideoFile:
     def __iter__(self) -> Iterator[Frame]:
         return self._frames()
 
+    def between(self, start_s: float, end_s: float) -> Iterator[Frame]:
+        """The frames from `start_s` up to `end_s`, reached by seeking."""
+        with self._open() as container:
+            stream = self._picture_stream(container)
+            origin_s = next(self._decode(container, stream)).time
+            container.seek(int((origin_s + start_s) * av.time_base))
+            for picture in self._decode(container, stream):
+                if (time_s := picture.time - origin_s) >= end_s:
+                    return
+                if time_s >= start_s:
+                    yield Frame(time_s, partial(_upright, picture))
+
     def _frames(self) -> Generator[Frame, None, None]:
         self.damage = None
         with self._open() as container:
@@ -107,9 +120,9 @@ class VideoFile:
             for packet in container.demux(stream):
                 try:
                     yield from stream.decode(packet)
-                except av.InvalidDataError:
+                except av.error.InvalidDataError:
                     self.damage = "some frames are damaged and were skipped"
-        except av.FFmpegError as error:
+        except av.error.FFmpegError as error:
             self.damage = f"reading stopped early: {error.strerror}"
 
     def _open(self) -> av.container.InputContainer:
@@ -118,7 +131,7 @@ class VideoFile:
             return av.open(f"file:{self.path}", options={"protocol_whitelist": "file"}, metadata_errors="replace")
         except PermissionError as error:
             raise HippocamError(f"{self.path}: permission denied") from error
-        except av.FFmpegError as error:
+        except av.error.FFmpegError as error:
             raise HippocamError(f"{self.path}: not a video file, or too damaged to open") from error
 
     def _picture_stream(self, container: av.container.InputContainer) -> av.VideoStream:

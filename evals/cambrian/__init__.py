@@ -1,0 +1,1 @@
+"""The Cambrian-S method, reimplemented at small scale on SmolVLM2."""

@@ -1,0 +1,120 @@
+"""What each `hippocam-eval` command does."""
+
+import json
+import re
+from argparse import Namespace
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from typing import Any
+
+from ..agent.words import cache_folder
+from ..sensors.errors import HippocamError
+from .cache import Cache
+from .datasets import Dataset
+from .methods import Method, Workshop, find_method
+from .methods.base import VLM
+from .metrics import summarise_splits
+from .report import write_report
+from .results import RunFolder, read_predictions
+from .runner import Entrant, run
+from .variants import Variant
+
+
+def evaluate(options: Namespace) -> None:
+    """One method writes into --out itself. Several methods or variants get a folder each."""
+    variants = [Variant.parse(text) for text in getattr(options, "variant", [])] or [None]
+    dataset = Dataset(options.command, options.data)
+    rows = dataset.select(options.split, options.video, options.limit)
+    if variants != [None] and any(row.get("query_times") for row in rows):
+        raise HippocamError("a variant would change the answers at streaming query times; choose other splits")
+    kinds = {name: find_method(name, options.command) for name in options.method or ["agent"]}
+    chosen = _method_options(options.option, kinds)
+    # Side by side, methods share their decoding and tracking, which would flatter their times.
+    for names in [[name] for name in kinds] if options.no_cache else [list(kinds)]:
+        workshop = _workshop(options)
+        methods = {name: kinds[name](workshop, chosen[name]) for name in names}
+        for variant in variants:
+            with ExitStack() as stack:
+                entrants = []
+                for name, method in methods.items():
+                    parts = [name] * (len(kinds) > 1) + [str(variant)] * (len(variants) > 1)
+                    path = options.out.joinpath(*(re.sub(r"[^\w.-]", "-", part) for part in parts))
+                    folder = stack.enter_context(
+                        closing(RunFolder(path, _setup(options, dataset, name, method, variant)))
+                    )
+                    folder.expect(rows)
+                    entrants.append(Entrant(method, folder))
+                run(dataset, rows, entrants, workshop, variant)
+    print(write_report([options.out], options.out))
+
+
+def score(options: Namespace) -> None:
+    print(json.dumps(summarise_splits(read_predictions(options.predictions)), indent=2))
+
+
+def report(options: Namespace) -> None:
+    print(write_report(options.runs, options.out or options.runs[0]))
+
+
+def train(options: Namespace) -> None:
+    from ..sensors.sources import open_source
+    from .cambrian.training import train_head
+
+    for path in (*options.videos, *options.tune):
+        open_source(path)
+    options.out.parent.mkdir(parents=True, exist_ok=True)
+    head = train_head(_workshop(options).vlm(options.vlm or VLM), options.videos, options.tune)
+    head.save(options.out)
+    print(f"Wrote {options.out}. Use it with: --option head={options.out}")
+
+
+def render(options: Namespace) -> None:
+    from .rooms.takes import render_scenes
+
+    render_scenes(options.out, options.only, options.seed, options.jobs, options.furniture)
+
+
+def build(options: Namespace) -> None:
+    from .rooms.suites import build_suites
+
+    for name, questions in build_suites(options.takes, options.out, options.only):
+        print(f"{name}: {questions} questions")
+
+
+def _workshop(options: Namespace) -> Workshop:
+    return Workshop(Cache(None if options.no_cache else options.cache or cache_folder() / "evals"), options.device)
+
+
+def _method_options(given: list[str], kinds: Mapping[str, type[Method]]) -> dict[str, dict[str, Any]]:
+    chosen = {name: dict(kind.defaults) for name, kind in kinds.items()}
+    for text in given:
+        key, equals, written = text.partition("=")
+        takers = [own for own in chosen.values() if key in own]
+        if not (equals and takers):
+            known = ", ".join(sorted({key for own in chosen.values() for key in own})) or "none"
+            raise HippocamError(
+                f"can't use the option {text}: write KEY=VALUE, and these methods have the keys: {known}"
+            )
+        try:
+            value = json.loads(written)
+        except ValueError:
+            value = written
+        for own in takers:
+            if own[key] is not None and isinstance(own[key], str) != isinstance(value, str):
+                raise HippocamError(f"the option {key} takes a value like {json.dumps(own[key])}, not {written}")
+            own[key] = value
+    return chosen
+
+
+def _setup(options: Namespace, dataset: Dataset, name: str, method: Method, variant: Variant | None) -> dict[str, Any]:
+    return {
+        "suite": options.command,
+        "data": f"{options.data}@{dataset.revision}" if dataset.revision else str(dataset.folder.resolve()),
+        "method": name,
+        "options": method.options,
+        "variant": variant and str(variant),
+        "knows_questions": method.knows_questions,
+        "models": {checkpoint.name: checkpoint.revision for checkpoint in method.checkpoints},
+        "runtime": f"{method.workshop.runtime.device} {method.workshop.runtime.dtype}" if method.checkpoints else None,
+        "cached": not options.no_cache,
+    }

@@ -1,0 +1,95 @@
+"""What a method is, and what the harness lends it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ...agent.settings import Settings
+from ...sensors.checkpoints import Checkpoint, find_checkpoint
+from ...sensors.models import Models
+from ...sensors.sources import Frame
+from ..cache import Cache, CachedModels, SharedKeyframes
+from ..datasets import Question
+
+if TYPE_CHECKING:
+    from ...sensors.runtime import Runtime
+    from ..vlm import VisionLanguageModel
+
+Reply = str | float | None
+VLM = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+
+
+class Workshop:
+    """The cache and the models of a run, loaded once and shared by its methods."""
+
+    def __init__(self, cache: Cache, device: str = "auto") -> None:
+        self.cache = cache
+        self.device = device
+        self._perception: dict[Settings, CachedModels] = {}
+        self._vlms: dict[str, VisionLanguageModel] = {}
+
+    @cached_property
+    def runtime(self) -> "Runtime":
+        from ...sensors.runtime import Runtime
+
+        return Runtime.choose(self.device)
+
+    def perception(self, settings: Settings) -> Models:
+        if settings not in self._perception:
+            self._perception[settings] = CachedModels(settings.checkpoints(), self.device, self.cache)
+        return self._perception[settings]
+
+    def vlm(self, name: str) -> "VisionLanguageModel":
+        from ..vlm import VisionLanguageModel
+
+        if name not in self._vlms:
+            self._vlms[name] = VisionLanguageModel(find_checkpoint(name), self.runtime, self.cache)
+        return self._vlms[name]
+
+    def next_video(self) -> None:
+        for models in self._perception.values():
+            models.shared_keyframes = SharedKeyframes()
+
+
+class Method(ABC):
+    """One instance serves a run. For each video the harness calls `begin`, `observe` for each frame, and `end`.
+
+    `answer` is called at each streaming query's time, and before `end` for the other questions.
+    """
+
+    suites: ClassVar[Sequence[str]] = ("count", "recall")
+    defaults: ClassVar[Mapping[str, Any]] = {}
+    """The options that `--option` may set."""
+    watches: ClassVar[bool] = True
+    knows_questions: ClassVar[bool] = False
+    """Whether `begin` is told the questions, as some published methods are. Results record it."""
+
+    def __init__(self, workshop: Workshop, options: Mapping[str, Any]) -> None:
+        self.workshop = workshop
+        self.options = dict(options)
+        self.checkpoints: list[Checkpoint] = []
+
+    def begin(self, questions: Sequence[Question]) -> None:  # noqa: B027
+        """Forget the video before. `questions` is empty unless `knows_questions` is set."""
+
+    def observe(self, frame: Frame) -> None:  # noqa: B027
+        """Every frame comes here, in order. Its `rgb` is converted only if it is read."""
+
+    @abstractmethod
+    def answer(self, question: Question) -> Reply:
+        """A number, an option's letter or other text, or None for no answer."""
+
+    def end(self) -> None:  # noqa: B027
+        """Called after each video, even a broken one."""
+
+
+class BestConstant(Method):
+    """The harness sets `value` for each split from that split's answers, so no constant could score more."""
+
+    suites = ("count",)
+    watches = False
+    value = 0
+
+    def answer(self, question: Question) -> Reply:
+        return self.value

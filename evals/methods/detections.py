@@ -1,0 +1,101 @@
+"""Controls that count the agent's own detections with no memory of where anything is."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property, partial
+
+import numpy as np
+
+from ...agent.questions import read_count_question
+from ...agent.vocabulary import Vocabulary, vocabulary_text
+from ...agent.words import embed_words
+from ...sensors.boxes import contains
+from ...sensors.keyframes import View
+from ...sensors.lexicon import SHARPNESS, Lexicon
+from ...sensors.regions import Region
+from ...sensors.sources import Frame
+from ..datasets import Question
+from .base import Reply
+from .ours import Perceiving
+
+SURE_DETECTION, SURE_SEGMENT = 0.9, 0.7
+SHORTEST_TRACK = 3
+
+
+class Detecting(Perceiving):
+    def begin(self, questions: Sequence[Question]) -> None:
+        self._selector = self.models.keyframe_selector()
+
+    def sure_regions(self, view: View) -> list[Region]:
+        regions = self.models.look(view.rgb).regions(self._lexicon)
+        return [region for region in regions if region.score > (SURE_DETECTION if region.label else SURE_SEGMENT)]
+
+    def are(self, regions: Sequence[Region], question: Question) -> np.ndarray | None:
+        """Which regions are best described by the question's noun."""
+        asked = read_count_question(question.text, self._vocabulary.meanings)
+        if asked is None or not regions:
+            return None if asked is None else np.zeros(0, bool)
+        looks = np.array([region.appearance for region in regions], np.float32)
+        odds = self._lexicon.odds(looks, [region.backing for region in regions])
+        known = np.any([self._vocabulary.mask(noun) for noun in asked.nouns], axis=0)[odds.argmax(1)]
+        if new := [noun for noun in asked.nouns if noun not in self._vocabulary.meanings]:
+            return known | ((SHARPNESS * looks @ embed_words(self.models, new).T).max(1) > odds.max(1))
+        return known
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary.parse(vocabulary_text())
+
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        return self._vocabulary.lexicon(partial(embed_words, self.models))
+
+
+class MostSeenTogether(Detecting):
+    """The most that any one keyframe shows."""
+
+    def begin(self, questions: Sequence[Question]) -> None:
+        super().begin(questions)
+        self._regions: list[Region] = []
+        self._times_s: list[float] = []
+
+    def observe(self, frame: Frame) -> None:
+        if view := self._selector.push(frame):
+            self._regions += (regions := self.sure_regions(view))
+            self._times_s += [view.time_s] * len(regions)
+
+    def answer(self, question: Question) -> Reply:
+        fits = self.are(self._regions, question)
+        return None if fits is None else max(Counter(np.array(self._times_s)[fits].tolist()).values(), default=0)
+
+
+class TrackerIds(Detecting):
+    """A box that holds the same tracked points as one in the last few keyframes keeps its id. Ids are counted."""
+
+    def begin(self, questions: Sequence[Question]) -> None:
+        super().begin(questions)
+        self._tracks: list[list[Region]] = []
+        self._live: dict[int, tuple[set[int], float]] = {}
+
+    def observe(self, frame: Frame) -> None:
+        if (view := self._selector.push(frame)) is None:
+            return
+        free = {key: live for key, live in self._live.items() if view.follows and view.time_s - live[1] < 2}
+        self._live = dict(free)
+        for region in self.sure_regions(view):
+            points = set(view.track_ids[contains(region.box[None], view.points)[0]].tolist())
+            shared = {key: len(points & old) / (len(points | old) + 1) for key, (old, _) in free.items()}
+            track = max(shared, key=shared.__getitem__, default=None)
+            if track is None or shared[track] < 0.15:
+                track = len(self._tracks)
+                self._tracks.append([])
+            free.pop(track, None)
+            self._tracks[track].append(region)
+            self._live[track] = points, view.time_s
+
+    def answer(self, question: Question) -> Reply:
+        tracks = [track for track in self._tracks if len(track) >= SHORTEST_TRACK]
+        fits = self.are([region for track in tracks for region in track], question)
+        if fits is None or not tracks:
+            return None if fits is None else 0
+        return sum(float(own.mean()) > 0.5 for own in np.split(fits, np.cumsum(list(map(len, tracks)))[:-1]))

@@ -1,0 +1,1 @@
+"""The rendered benchmark: furnished rooms, handheld scans of them with exact truth, and the suites built from those."""

@@ -1,0 +1,134 @@
+"""Plays each video once to the methods, and asks each question at its time."""
+
+import logging
+import math
+import time
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+from tqdm import tqdm
+
+from ..sensors.errors import HippocamError
+from ..sensors.sources import Frame, open_source
+from .datasets import Dataset, Question, Row, video_of
+from .methods.base import BestConstant, Method, Reply, Workshop
+from .metrics import best_constant, split_of, truth_of
+from .results import RunFolder
+from .variants import Variant
+
+log = logging.getLogger(__name__)
+
+
+class BrokenVideoError(HippocamError):
+    """A fault of one video, which must not end the run as a fault of a method does."""
+
+
+@dataclass(frozen=True)
+class Entrant:
+    method: Method
+    folder: RunFolder
+
+
+class Sitting:
+    """One method answering the questions on one video."""
+
+    def __init__(self, entrant: Entrant, rows: list[Row], constants: dict[str, int]) -> None:
+        self.method, self.folder, self.rows = entrant.method, entrant.folder, rows
+        self.seconds = 0.0
+        self._constants = constants
+        times = [row.get("query_times") or [math.inf] for row in rows]
+        self._replies: list[list[Reply]] = [[None] * len(own) for own in times]
+        queries = ((time_s, row, query) for row, own in enumerate(times) for query, time_s in enumerate(own))
+        self._queue = deque(sorted(queries))
+
+    def begin(self) -> None:
+        with self._timed():
+            self.method.begin(list(map(Question.of, self.rows)) if self.method.knows_questions else [])
+
+    def observe(self, frame: Frame) -> None:
+        self.ask_before(frame.time_s)
+        with self._timed():
+            self.method.observe(frame)
+
+    def ask_before(self, time_s: float | None) -> None:
+        """Ask what is due before a frame of this time is shown, or with None all that is left."""
+        while self._queue and (time_s is None or self._queue[0][0] < time_s):
+            _, row, query = self._queue.popleft()
+            if isinstance(self.method, BestConstant):
+                self.method.value = self._constants[split_of(self.rows[row])]
+            with self._timed():
+                reply = self.method.answer(Question.of(self.rows[row]))
+            self._replies[row][query] = reply.item() if isinstance(reply, np.generic) else reply
+
+    def answered(self) -> list[Row]:
+        return [
+            row | {"prediction": own if row.get("query_times") else own[0]}
+            for row, own in zip(self.rows, self._replies)
+        ]
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self.seconds += time.perf_counter() - started
+
+
+def run(
+    dataset: Dataset, rows: list[Row], entrants: Sequence[Entrant], workshop: Workshop, variant: Variant | None
+) -> None:
+    by_video, truths = defaultdict[str, list[Row]](list), defaultdict[str, list[float]](list)
+    for row in rows:
+        by_video[video_of(row)].append(row)
+    if any(isinstance(entrant.method, BestConstant) for entrant in entrants):
+        for row in rows:
+            truths[split_of(row)] += np.ravel(truth_of(row)).astype(float).tolist()
+    constants = {split: best_constant(own) for split, own in truths.items()}
+
+    for number, (name, own) in enumerate(by_video.items(), 1):
+        pending = [(entrant, list(filter(entrant.folder.lacks, own))) for entrant in entrants]
+        sittings = [Sitting(entrant, lacking, constants) for entrant, lacking in pending if lacking]
+        for sitting in sittings:
+            if not sitting.method.watches:
+                _sit([sitting], [])
+        if watching := [sitting for sitting in sittings if sitting.method.watches]:
+            workshop.next_video()
+            try:
+                _sit(watching, _frames(dataset, name, variant, f"{number}/{len(by_video)} {name}"))
+            except BrokenVideoError as error:
+                log.warning("Scored as wrong: %s", error)
+                for sitting in watching:
+                    sitting.folder.add([row | {"prediction": None, "error": str(error)} for row in sitting.rows], 0, 0)
+
+
+def _sit(sittings: list[Sitting], frames: Iterable[Frame]) -> None:
+    started, video_s = time.perf_counter(), 0.0
+    with ExitStack() as ending:
+        for sitting in sittings:
+            sitting.begin()
+            ending.callback(sitting.method.end)
+        for frame in frames:
+            video_s = frame.time_s
+            for sitting in sittings:
+                sitting.observe(frame)
+        for sitting in sittings:
+            sitting.ask_before(None)
+    decoding_s = time.perf_counter() - started - sum(sitting.seconds for sitting in sittings)
+    for sitting in sittings:
+        sitting.folder.add(sitting.answered(), sitting.seconds + decoding_s, video_s)
+
+
+def _frames(dataset: Dataset, name: str, variant: Variant | None, title: str) -> Iterator[Frame]:
+    try:
+        video = open_source(dataset.video(name))
+        total = round(video.duration_s) if video.duration_s and not variant else None
+        with tqdm(desc=title, total=total, unit=" s", mininterval=2) as bar:
+            for frame in variant.frames(video) if variant else video:
+                bar.update(int(frame.time_s) - bar.n)
+                yield frame
+    except HippocamError as error:
+        raise BrokenVideoError(str(error)) from error
+    if video.damage:
+        raise BrokenVideoError(f"{video.name}: {video.damage}")

@@ -1,0 +1,81 @@
+"""Ways to replay a video that leave its true counts as they are."""
+
+import math
+import random
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from ..sensors.errors import HippocamError
+from ..sensors.sources import Frame, Source, VideoFile
+
+# Each kind's usual amount, and the least and most allowed.
+KINDS = {
+    "repeat": (1, 0, 100),
+    "delay": (3600, 1, 86400),
+    "shuffle": (20, 1, 86400),
+    "reverse": (0, 0, 0),
+    "speed": (2, 0.01, 100),
+}
+REVERSED_AT_ONCE_S = 2.0
+
+
+@dataclass(frozen=True)
+class Variant:
+    kind: str
+    amount: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Variant":
+        kind, _, given = text.partition(":")
+        if kind not in KINDS:
+            raise HippocamError(f"there is no variant {kind}; try one of {', '.join(KINDS)}")
+        usual, least, most = KINDS[kind]
+        try:
+            amount = (int if kind == "repeat" else float)(given or usual)
+        except ValueError:
+            amount = math.nan
+        if not least <= amount <= most:
+            raise HippocamError(
+                f"{text}: {kind} takes " + (f"a number from {least} to {most}" if most else "no number")
+            )
+        return cls(kind, amount)
+
+    def __str__(self) -> str:
+        return self.kind if self.kind == "reverse" else f"{self.kind}:{self.amount:g}"
+
+    def frames(self, video: Source) -> Iterator[Frame]:
+        if self.kind == "speed":
+            return (replace(frame, time_s=frame.time_s / self.amount) for frame in video)
+        if self.kind == "repeat":
+            return _end_to_end([video] * (1 + int(self.amount)))
+        if self.kind == "delay":
+            grey = np.full_like(next(iter(video)).rgb, 128)
+            return _end_to_end([video, (Frame(second, lambda: grey) for second in range(int(self.amount))), video])
+        if not isinstance(video, VideoFile) or video.duration_s is None:
+            raise HippocamError(f"{video.name}: {self.kind} needs a video file of known length")
+        length_s = REVERSED_AT_ONCE_S if self.kind == "reverse" else self.amount
+        pieces = [
+            video.between(number * length_s, (number + 1) * length_s)
+            for number in range(int(video.duration_s / length_s) + 1)
+        ]
+        if self.kind == "shuffle":
+            return _end_to_end(random.Random(0).sample(pieces, len(pieces)))
+        backwards = chain.from_iterable(reversed(list(piece)) for piece in reversed(pieces))
+        return _end_to_end([(replace(frame, time_s=-frame.time_s) for frame in backwards)])
+
+
+def _end_to_end(pieces: Iterable[Iterable[Frame]]) -> Iterator[Frame]:
+    """One clock, on which each piece starts a frame's length after the one before."""
+    time_s, step_s = None, 1.0
+    for piece in pieces:
+        offset_s = None
+        for frame in piece:
+            if offset_s is None or time_s is None:
+                offset_s = (0 if time_s is None else time_s + step_s) - frame.time_s
+            else:
+                step_s = frame.time_s + offset_s - time_s
+            time_s = frame.time_s + offset_s
+            yield replace(frame, time_s=time_s)
