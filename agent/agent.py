@@ -16,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 
 from ..memory.database import Database, is_memory
 from ..memory.records import Keyframe
+from ..memory.replacement import successors
 from ..memory.scene import Place
 from ..memory.store import Store
 from ..memory.survey import Surveyor
@@ -101,7 +102,8 @@ class Agent:
     def object(self, object_id: int) -> Object | None:
         """The object that now stands for an id given out earlier, or None if it is no longer believed in."""
         with self._inventory() as inventory:
-            current = {thing.id for thing in inventory.things if object_id in thing.sighting_ids}
+            heirs = set(successors(self._store, object_id))
+            current = {thing.id for thing in inventory.things if heirs.intersection(thing.sighting_ids)}
             return next((one for one in inventory.objects() if one.id in current), None)
 
     def places(self) -> list[Place]:

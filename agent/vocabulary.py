@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -67,7 +66,7 @@ class Vocabulary:
 
 def vocabulary_text(path: Path | None = None) -> str:
     """A user's vocabulary file, or the default one. Walls and floors are added to a file that names no background."""
-    default = files(__package__).joinpath("vocabulary.txt").read_text(encoding="utf-8")
+    default = Path(__file__).with_name("vocabulary.txt").read_text(encoding="utf-8")
     if path is None:
         return default
     try:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ..memory.recognition import Recogniser
 from ..memory.records import Geometry, Keyframe, Link
+from ..memory.replacement import Retraces, stored_view
 from ..memory.shots import Shot
 from ..memory.store import Store
 from ..memory.vectors import VectorIndex
@@ -37,7 +38,10 @@ class Watcher:
                 return None
             with self._store.database.transaction():
                 self.record_duration()
-                return self._remember(view)
+                keyframe = self._remember(view, self._store.last_keyframe_id() + 1, self._gap_s)
+                if replacements := self._retraces.outgrown_shot(keyframe):
+                    self._relearn(keyframe, replacements)
+                return keyframe
         except BaseException:
             # The store has rolled back, so the tracks and indexes are ahead of it.
             self._start_afresh()
@@ -52,31 +56,42 @@ class Watcher:
         self._shot: Shot | None = None
         self._retracing: int | None = None
         self._recogniser = Recogniser(self._store)
+        self._retraces = Retraces(self._store)
         self._moments = VectorIndex(self._store, "moment")
 
-    def _remember(self, view: View) -> Keyframe:
+    def _remember(self, view: View, keyframe_id: int, gap_s: float) -> Keyframe:
         store, look, features = self._store, self._models.look(view.rgb), find_features(view.grey)
-        keyframe_id = store.last_keyframe_id() + 1
-        if self._shot is None or not self._shot.runs_on_to(view, features, self._gap_s):
-            self._shot = Shot(keyframe_id)
+        if self._shot is None or not self._shot.runs_on_to(view, features, gap_s):
+            self._shot, self._retracing = Shot(keyframe_id), None
         latest = self._shot.add(view, features)
         for other_id, geometry in enumerate(latest, keyframe_id + 1 - len(latest)):
             store.set_pose(other_id, geometry)
 
         keyframe = Keyframe(
-            keyframe_id, self._source_id, self._shot.id, view.time_s, self._gap_s, view.surprise,
+            keyframe_id, self._source_id, self._shot.id, view.time_s, gap_s, view.surprise,
             *view.size, view.source_scale, retraces=None,
         )  # fmt: skip
         links = self._recognise(keyframe, view, look, features, latest[-1])
         keyframe = replace(keyframe, retraces=self._retracing)
-        store.add_keyframe(keyframe, view.rgb, latest[-1])
+        store.add_keyframe(keyframe, view.jpeg, latest[-1])
         for link in links:
             store.add_link(link)
-        self._moments.add(keyframe_id, look.moment())
+        if keyframe_id not in self._moments:
+            self._moments.add(keyframe_id, look.moment())
         if keyframe.retraces is None:
-            store.add_sightings(keyframe_id, look.regions(self._lexicon))
+            if not store.sightings([keyframe_id]):
+                store.add_sightings(keyframe_id, look.regions(self._lexicon))
             self._recogniser.remember(keyframe_id, look.place(), features)
         return keyframe
+
+    def _relearn(self, latest: Keyframe, replacements: dict[int, int]) -> None:
+        """Go over the present shot again from its records, this time without leaning on the shot that it replaces."""
+        own = range(latest.shot_id, latest.id + 1)
+        self._store.add_replacements(replacements)
+        self._store.forget_recognition([*replacements, *own])
+        self._recogniser, self._shot = Recogniser(self._store), None
+        for keyframe in map(self._store.keyframe, own):
+            self._remember(stored_view(self._store, keyframe), keyframe.id, keyframe.gap_s)
 
     def _recognise(
         self, keyframe: Keyframe, view: View, look: Look, features: Features, geometry: Geometry

@@ -46,6 +46,7 @@ class Atlas:
             place_of_visit=self.place_of_visit | {visit_id: visit_id},
             visit_of_keyframe=self.visit_of_keyframe | {keyframe.id: visit_id for keyframe in keyframes},
         )
+        atlas = atlas._recognised(stay.replaces, 0)
         retraced = [(keyframe.id, keyframe.retraces) for keyframe in keyframes if keyframe.retraces]
         if not stay.learned:
             # A visit that taught nothing leaves every map, and so every count, exactly as it was.
@@ -79,7 +80,7 @@ class Atlas:
         return replace(atlas, maps=[*apart, current])
 
     def _recognised(self, matches: list[tuple[int, int]], needed: float) -> "Atlas":
-        """Put the last visit in the place that most of its (keyframe, earlier keyframe) matches lead to, if enough do."""
+        """Put the last visit in the place that most (keyframe, earlier keyframe) matches lead to, if enough do."""
         visit_id = len(self.place_of_visit)
         by_place = defaultdict[int, dict[int, int]](dict)
         for keyframe_id, earlier_id in matches:

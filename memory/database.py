@@ -4,7 +4,6 @@ import json
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +44,7 @@ class Database:
                 f"{self.folder} has memory format {version} and this hippocam reads up to {FORMAT_VERSION}; upgrade it"
             )
         if version == 0:
-            schema = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
+            schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
             self.sql.execute("PRAGMA journal_mode = WAL")
             self.sql.executescript(f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
         self.sql.execute("PRAGMA synchronous = NORMAL")

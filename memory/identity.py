@@ -39,6 +39,10 @@ class Group:
         return self.evidence.frames[self.rows]
 
     @cached_property
+    def frame_set(self) -> frozenset[int]:
+        return frozenset(self.frames.tolist())
+
+    @cached_property
     def in_sight(self) -> np.ndarray:
         return self.extent.frames_in_sight(self.evidence.cameras)
 
@@ -178,11 +182,11 @@ def _without_echoes(groups: list[Group]) -> list[Group]:
 
 
 def _may_compete(group: Group, other: Group) -> bool:
-    return other.profile @ group.profile > ALIKE and np.isin(group.frames, other.in_sight, kind="table").any()
+    return other.profile @ group.profile > ALIKE and not group.frame_set.isdisjoint(other.in_sight.tolist())
 
 
 def _claims(rival: Group, group: Group) -> tuple[np.ndarray, np.ndarray]:
-    """For each of the group's sightings: how well it would do as the rival's own, and whether the rival accounts for it."""
+    """For each of the group's sightings: how well it fits the rival, and whether the rival accounts for it."""
     boxes, expected = group.evidence.boxes[group.rows], rival.expected(group.rows)
     nearest = np.searchsorted(rival.frames, group.frames).clip(max=len(rival.rows) - 1)
     is_free, own = rival.frames[nearest] != group.frames, rival.evidence.boxes[rival.rows[nearest]]

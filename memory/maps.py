@@ -55,7 +55,7 @@ def _plausible(loops: list[Edge], chain: list[Edge], poses: Mapping[int, np.ndar
     if not loops:
         return []
     steps = [((0.015 / edge.weight) ** 2, np.linalg.norm(edge.first_from_second[:3, 3]) / edge.depth) for edge in chain]
-    so_far = dict(zip(poses, np.cumsum([(0, 0), *steps], axis=0)))
+    so_far = dict(zip(poses, np.array([(0, 0), *steps]).cumsum(0)))
     variance, walked = np.array([so_far[loop.second] - so_far[loop.first] for loop in loops]).T
     shifts, turns, rescales = _disagreement(loops, poses, poses, np.eye(4))
     drift = 0.25 + 1.5 * rescales + 2 * np.sqrt(variance) + 0.015 * walked

@@ -86,7 +86,7 @@ def _summed_up(group: Group, sightings: list[Sighting], support: float, map_id: 
             label_scores[label].append(sighting.score)
     few = min(PORTRAITS, len(sightings))
     return Thing(
-        id=sightings[0].id,
+        id=min(sighting.id for sighting in sightings),
         sighting_ids=[sightings[index].id for index in order],
         keyframe_ids=[sightings[index].keyframe_id for index in order],
         portraits=[sightings[index].id for index in portraits],

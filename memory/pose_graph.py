@@ -52,7 +52,7 @@ def optimise(map_from_camera: dict[int, np.ndarray], edges: list[Edge]) -> dict[
         ).tocsc()[:, 7:]
         normal = jacobian.T @ jacobian + 1e-3 * sparse.eye_array(7 * len(poses) - 7)
         step = spsolve(normal.tocsc(), -jacobian.T @ (weights * errors).ravel(), permc_spec="MMD_AT_PLUS_A")
-        poses[1:] = poses[1:] @ _from_vectors(np.reshape(step, (-1, 7)))
+        poses[1:] = poses[1:] @ _from_vectors(np.asarray(step).reshape(-1, 7))
     return dict(zip(map_from_camera, poses))
 
 

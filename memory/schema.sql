@@ -51,5 +51,9 @@ CREATE TABLE sightings (
     appearance BLOB NOT NULL
 );
 CREATE INDEX sightings_by_keyframe ON sightings (keyframe_id);
+CREATE TABLE replacements (
+    earlier_id INTEGER PRIMARY KEY REFERENCES keyframes,
+    keyframe_id INTEGER NOT NULL REFERENCES keyframes
+);
 CREATE TABLE vectors (kind TEXT NOT NULL, id INTEGER NOT NULL, vector BLOB NOT NULL, PRIMARY KEY (kind, id));
 CREATE TABLE derived (slot TEXT PRIMARY KEY, basis TEXT NOT NULL, value TEXT NOT NULL);

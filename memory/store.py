@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import astuple
 from datetime import datetime
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..sensors.features import Features
-from ..sensors.images import from_jpeg, to_jpeg
+from ..sensors.images import from_jpeg
 from ..sensors.regions import Region
 from .database import Database
 from .records import Geometry, Keyframe, Link, Sighting, SourceRecord
@@ -40,17 +40,36 @@ class Store:
     def last_keyframe_id(self) -> int:
         return self._sql.execute("SELECT coalesce(max(id), 0) FROM keyframes").fetchone()[0]
 
-    def add_keyframe(self, keyframe: Keyframe, rgb: np.ndarray, geometry: Geometry) -> None:
+    def add_keyframe(self, keyframe: Keyframe, jpeg: bytes, geometry: Geometry) -> None:
         tracks = map(_pack, (geometry.points, geometry.track_ids, geometry.weights))
-        self._sql.execute("INSERT INTO keyframes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(keyframe))
-        self._sql.execute("INSERT INTO images VALUES (?, ?)", (keyframe.id, to_jpeg(rgb)))
-        self._sql.execute("INSERT INTO tracks VALUES (?, ?, ?, ?)", (keyframe.id, *tracks))
+        self._sql.execute("INSERT OR REPLACE INTO keyframes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(keyframe))
+        self._sql.execute("INSERT OR IGNORE INTO images VALUES (?, ?)", (keyframe.id, jpeg))
+        self._sql.execute("INSERT OR REPLACE INTO tracks VALUES (?, ?, ?, ?)", (keyframe.id, *tracks))
 
     def keyframe(self, keyframe_id: int) -> Keyframe:
         return Keyframe(*self._sql.execute("SELECT * FROM keyframes WHERE id = ?", (keyframe_id,)).fetchone())
 
     def keyframes(self) -> dict[int, Keyframe]:
         return {row[0]: Keyframe(*row) for row in self._sql.execute("SELECT * FROM keyframes ORDER BY id")}
+
+    def shot(self, shot_id: int, most: int) -> list[Keyframe]:
+        """Its first keyframes."""
+        query = "SELECT * FROM keyframes WHERE id BETWEEN ?1 AND ?1 + ?2 - 1 AND shot_id = ?1 ORDER BY id"
+        return [Keyframe(*row) for row in self._sql.execute(query, (shot_id, most))]
+
+    def forget_recognition(self, keyframe_ids: Iterable[int]) -> None:
+        """Remove what ties these keyframes to earlier ones, and what lets later ones find them."""
+        ids = (json.dumps(list(keyframe_ids)),)
+        self._sql.execute(f"DELETE FROM links WHERE keyframe_id {AMONG}", ids)
+        self._sql.execute(f"DELETE FROM descriptors WHERE keyframe_id {AMONG}", ids)
+        self._sql.execute(f"DELETE FROM vectors WHERE kind = 'place' AND id {AMONG}", ids)
+
+    def add_replacements(self, replacements: Mapping[int, int]) -> None:
+        self._sql.executemany("INSERT OR REPLACE INTO replacements VALUES (?, ?)", replacements.items())
+
+    def replacements(self) -> dict[int, int]:
+        """For each keyframe of a shot that a fuller one has replaced, the keyframe that stands for it."""
+        return dict(self._sql.execute("SELECT * FROM replacements"))
 
     def jpeg(self, keyframe_id: int) -> bytes:
         return self._sql.execute("SELECT jpeg FROM images WHERE keyframe_id = ?", (keyframe_id,)).fetchone()[0]
@@ -101,12 +120,15 @@ class Store:
         )
         self._sql.executemany("INSERT INTO sightings VALUES (NULL, ?, ?, ?, ?, ?)", rows)
 
+    def last_sighting_id(self) -> int:
+        return self._sql.execute("SELECT coalesce(max(id), 0) FROM sightings").fetchone()[0]
+
     def sighting(self, sighting_id: int) -> Sighting:
         return Sighting(*_unpacked(self._sql.execute(f"{SIGHTINGS} WHERE id = ?", (sighting_id,)).fetchone()))
 
     def sightings(self, keyframe_ids: Iterable[int]) -> list[Sighting]:
         rows = self._sql.execute(
-            f"{SIGHTINGS} WHERE keyframe_id {AMONG} ORDER BY id", (json.dumps(list(keyframe_ids)),)
+            f"{SIGHTINGS} WHERE keyframe_id {AMONG} ORDER BY keyframe_id, id", (json.dumps(list(keyframe_ids)),)
         )
         return [Sighting(*_unpacked(row)) for row in rows]
 
@@ -118,7 +140,7 @@ class Store:
         return [(owner_id, _unpack(vector)) for owner_id, vector in rows]
 
     def derived(self, slot: str, basis: object, compute: Callable[[], Any]) -> Any:
-        """A value, as JSON gives it back, that is computed again only when its basis changes. Only the writer keeps it on disk."""
+        """A value, as JSON gives it back, computed again only when its basis changes. Only the writer stores it."""
         key = json.dumps(basis)
         if slot not in self._derived or self._derived[slot][0] != key:
             row = self._sql.execute("SELECT value FROM derived WHERE slot = ? AND basis = ?", (slot, key)).fetchone()

@@ -34,7 +34,7 @@ class Surveyor:
 
     def _survey(self) -> Scene:
         keyframes, sources = self._store.keyframes(), self._store.sources()
-        stays = split_visits(keyframes, sources, self._store.linked(WIDE_SPREAD))
+        stays = split_visits(keyframes, sources, self._store.linked(WIDE_SPREAD), self._store.replacements())
         atlas = self._atlas(stays)
         visits = []
         for visit_id, stay in enumerate(stays, 1):

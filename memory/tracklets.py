@@ -66,7 +66,7 @@ class Evidence:
 def _foot_hidden(boxes: np.ndarray) -> np.ndarray:
     """Which of one frame's boxes end inside a box that reaches lower, as a chair does behind a table."""
     feet = np.column_stack([(boxes[:, 0] + boxes[:, 2]) / 2, boxes[:, 3] + 0.15 * (boxes[:, 3] - boxes[:, 1])])
-    return contains(boxes, feet).any(0)
+    return contains(boxes, feet).max(0)
 
 
 def _depth(box: np.ndarray, geometry: Geometry) -> tuple[float, float]:

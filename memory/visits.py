@@ -22,6 +22,8 @@ class Stay:
     end_s: float
     learned: list[int]
     """The keyframes whose sightings count."""
+    replaces: list[tuple[int, int]]
+    """Its keyframes that stand for those of an earlier, partial shot, each with that earlier keyframe."""
 
     @property
     def keyframes(self) -> list[Keyframe]:
@@ -29,7 +31,10 @@ class Stay:
 
 
 def split_visits(
-    keyframes: Mapping[int, Keyframe], sources: Mapping[int, SourceRecord], matched: Container[int]
+    keyframes: Mapping[int, Keyframe],
+    sources: Mapping[int, SourceRecord],
+    matched: Container[int],
+    replacements: Mapping[int, int],
 ) -> list[Stay]:
     """`matched` holds the keyframes that share features widely with an earlier one."""
     stays = []
@@ -45,7 +50,9 @@ def split_visits(
             groups[-1].append(shot)
             has_whole_shot |= is_whole
         for group, end_s in zip(groups, _ends_s([group[0] for group in groups], source_end_s)):
-            stays.append(Stay(group, end_s, _learned(group, end_s, keyframes, matched)))
+            learned = [key for key in _learned(group, end_s, keyframes, matched) if key not in replacements]
+            replaces = [(new, old) for old, new in replacements.items() if group[0][0].id <= new <= group[-1][-1].id]
+            stays.append(Stay(group, end_s, learned, replaces))
     return stays
 
 

@@ -59,7 +59,7 @@ def crop(rgb: np.ndarray, box: np.ndarray, margin: float = 0.1) -> np.ndarray:
 
 def to_jpeg(rgb: np.ndarray) -> bytes:
     buffer = io.BytesIO()
-    Image.fromarray(rgb).save(buffer, "JPEG", quality=85)
+    Image.fromarray(rgb).save(buffer, "JPEG", quality=90)
     return buffer.getvalue()
 
 

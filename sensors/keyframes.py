@@ -1,12 +1,13 @@
 """Chooses the frames worth remembering, by motion, sharpness and surprise."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from .change import solid_share, thumbnail, unexplained
-from .images import equalised_grey, working_image
+from .images import equalised_grey, from_jpeg, to_jpeg, working_image
 from .sources import Frame
 from .tracks import PointTracker
 
@@ -24,11 +25,13 @@ CUT = 0.08
 
 @dataclass(frozen=True)
 class View:
-    """A frame chosen as a keyframe, at working size, with the points tracked into it."""
+    """A frame chosen as a keyframe, at working size, with the points tracked into it.
+
+    The models see the picture as it is stored, so that what they made of it can be made again from the memory.
+    """
 
     time_s: float
-    rgb: np.ndarray
-    grey: np.ndarray
+    jpeg: bytes
     source_scale: float
     """Pixels of the source frame for each pixel of `rgb`."""
     points: np.ndarray
@@ -37,6 +40,14 @@ class View:
     """The share of the image, 0 to 1, that the frame before does not explain."""
     follows: bool
     """Whether the picture ran on from the previous keyframe without a cut."""
+
+    @cached_property
+    def rgb(self) -> np.ndarray:
+        return from_jpeg(self.jpeg)
+
+    @cached_property
+    def grey(self) -> np.ndarray:
+        return equalised_grey(self.rgb)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -114,7 +125,7 @@ class KeyframeSelector:
         tracker = self._tracker
         tracker.replenish()
         self._key, self._checked_s = now, now.time_s
-        return View(now.time_s, now.rgb, now.grey, now.source_scale, tracker.points, tracker.ids, surprise, follows)
+        return View(now.time_s, to_jpeg(now.rgb), now.source_scale, tracker.points, tracker.ids, surprise, follows)
 
 
 def _surprise(old: np.ndarray, new: np.ndarray, old_points: np.ndarray, new_points: np.ndarray) -> float:

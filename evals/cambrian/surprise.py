@@ -1,7 +1,6 @@
 """How much a frame differs from what was expected of it."""
 
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 
 import torch
@@ -40,7 +39,7 @@ class Head:
     @classmethod
     def load(cls, path: str | Path | None) -> "Head":
         """With no path, the head that comes with hippocam."""
-        file = Path(path or str(files(__package__).joinpath("head.safetensors")))
+        file = Path(path or Path(__file__).with_name("head.safetensors"))
         try:
             weights = load_file(file)
             with safe_open(file, "pt") as opened:

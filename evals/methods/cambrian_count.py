@@ -76,7 +76,7 @@ class Predicting(Prompted):
 class CambrianCount(Predicting):
     suites = ("count",)
     knows_questions = True
-    defaults = {"vlm": VLM, "head": None, "threshold": None, "window": 128}  # noqa: RUF012
+    defaults = {"vlm": VLM, "head": None, "threshold": None, "window": 128}
 
     def begin(self, questions: Sequence[Question]) -> None:
         self._is_due = EverySecond()

@@ -21,7 +21,7 @@ class CambrianRecall(Predicting):
 
     suites = ("recall",)
     threshold_name = "memory"
-    defaults = {  # noqa: RUF012
+    defaults = {
         "vlm": VLM, "head": None, "threshold": None, "window": 32, "budget": 16384, "merge": True, "retrieved": 32,
     }  # fmt: skip
 

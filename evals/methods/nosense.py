@@ -44,7 +44,7 @@ class NoSense(Method):
 
     suites = ("recall",)
     knows_questions = True
-    defaults = {"encoder": DEFAULT_MODELS["image_text"]}  # noqa: RUF012
+    defaults = {"encoder": DEFAULT_MODELS["image_text"]}
 
     def __init__(self, workshop: Workshop, options: Mapping[str, Any]) -> None:
         super().__init__(workshop, options)

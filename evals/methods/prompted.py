@@ -22,7 +22,7 @@ NUMBER_WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "
 class Prompted(Method):
     """A method that puts its questions to the vision-language model."""
 
-    defaults: Mapping[str, Any] = {"vlm": VLM}
+    defaults = {"vlm": VLM}
 
     def __init__(self, workshop: Workshop, options: Mapping[str, Any]) -> None:
         super().__init__(workshop, options)
@@ -72,7 +72,7 @@ class SingleFrame(Prompted):
 class CaptionsOnly(Prompted):
     """Captions evenly spaced frames without knowing the question, and answers from the captions alone."""
 
-    defaults = {"vlm": VLM, "captions": 32}  # noqa: RUF012
+    defaults = {"vlm": VLM, "captions": 32}
 
     def begin(self, questions: Sequence[Question]) -> None:
         self._sample = EvenSample(self.options["captions"])
