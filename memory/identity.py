@@ -182,7 +182,7 @@ def _without_echoes(groups: list[Group]) -> list[Group]:
 
 
 def _may_compete(group: Group, other: Group) -> bool:
-    return other.profile @ group.profile > ALIKE and not group.frame_set.isdisjoint(other.in_sight.tolist())
+    return float(other.profile @ group.profile) > ALIKE and not group.frame_set.isdisjoint(other.in_sight.tolist())
 
 
 def _claims(rival: Group, group: Group) -> tuple[np.ndarray, np.ndarray]:

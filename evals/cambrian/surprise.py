@@ -20,6 +20,15 @@ def distance(expected: torch.Tensor, latents: torch.Tensor) -> float:
     return 1 - float(cosine_similarity(expected.float(), latents.float(), dim=-1).mean())
 
 
+def baseline(latents: torch.Tensor) -> torch.Tensor:
+    """The next frame as guessed without learning: each patch halfway between itself and the frame's mean.
+
+    Cambrian-S trains its language model to carry the picture through to the head. Ours is frozen, so the head
+    predicts only what to add to this guess.
+    """
+    return (latents.float() + latents.float().mean((0, 1))) / 2
+
+
 def new_network(language_width: int, vision_width: int) -> torch.nn.Sequential:
     return torch.nn.Sequential(
         torch.nn.Linear(language_width, HIDDEN), torch.nn.GELU(), torch.nn.Linear(HIDDEN, vision_width)
@@ -56,5 +65,5 @@ class Head:
         save_file({name: weight.half() for name, weight in self.network.state_dict().items()}, path, facts)
 
     @torch.inference_mode()
-    def predict(self, hidden: torch.Tensor) -> torch.Tensor:
-        return self.network(hidden.float().cpu())
+    def predict(self, hidden: torch.Tensor, latents: torch.Tensor) -> torch.Tensor:
+        return baseline(latents) + self.network(hidden.float().cpu())

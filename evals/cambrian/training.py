@@ -14,12 +14,12 @@ from ...sensors.errors import HippocamError
 from ...sensors.sources import open_source
 from ..sampling import EverySecond
 from ..vlm import Picture, VisionLanguageModel, everything
-from .surprise import Head, distance, new_network
+from .surprise import Head, baseline, distance, new_network
 
 log = logging.getLogger(__name__)
 
 TRAINING_CLIP, TUNING_CLIP = 40, 12
-STEPS, BATCH = 3000, 256
+STEPS, BATCH = 600, 256
 
 
 def train_head(model: VisionLanguageModel, training: Sequence[Path], tuning: Sequence[Path]) -> Head:
@@ -27,11 +27,15 @@ def train_head(model: VisionLanguageModel, training: Sequence[Path], tuning: Seq
     if {path.resolve() for path in training} & {path.resolve() for path in tuning} or len(set(tuning)) < 2:
         raise HippocamError("tuning needs at least two videos, none of them used for training")
     clips = [clip for path in training for clip in _clips(model, path, TRAINING_CLIP)]
-    pairs = [(state, after.latents) for clip in clips for state, after in zip(_states(model, clip), clip[1:])]
-    if not pairs:
+    samples = [
+        (state, baseline(picture.latents), after.latents)
+        for clip in clips
+        for state, picture, after in zip(_states(model, clip), clip, clip[1:])
+    ]
+    if not samples:
         raise HippocamError("training needs a video of at least two seconds")
-    states, targets = (torch.cat([grid.flatten(0, 1) for grid in grids]).float() for grids in zip(*pairs))
-    head = Head(_fitted(states, targets), model.checkpoint.name, {})
+    network = _fitted(*(torch.cat([grid.flatten(0, 1) for grid in grids]).float() for grids in zip(*samples)))
+    head = Head(network, model.checkpoint.name, {})
 
     # Taken in turn, neighbouring clips come from different videos, until only the longest video is left.
     numbered = [[(number, clip) for clip in _clips(model, path, TUNING_CLIP)] for number, path in enumerate(tuning)]
@@ -40,7 +44,7 @@ def train_head(model: VisionLanguageModel, training: Sequence[Path], tuning: Seq
     for (number, clip), (next_number, next_clip) in pairwise(spliced):
         for index, (state, picture, after) in enumerate(zip(_states(model, clip), clip, [*clip[1:], next_clip[0]])):
             is_cut.append(index == len(clip) - 1 and number != next_number)
-            surprises["head"].append(distance(head.predict(state), after.latents))
+            surprises["head"].append(distance(head.predict(state, picture.latents), after.latents))
             surprises["adjacent"].append(distance(picture.latents, after.latents))
     for kind, values in surprises.items():
         head.thresholds[kind], f1 = best_threshold(np.array(values), np.array(is_cut))
@@ -74,7 +78,7 @@ def _states(model: VisionLanguageModel, clip: list[Picture]) -> Iterator[torch.T
         yield state.cpu()
 
 
-def _fitted(states: torch.Tensor, targets: torch.Tensor) -> torch.nn.Sequential:
+def _fitted(states: torch.Tensor, guesses: torch.Tensor, targets: torch.Tensor) -> torch.nn.Sequential:
     """Inputs are standardised for training, and that is then folded into the first layer."""
     mean, spread = states.mean(0), states.std(0) + 1e-3
     with torch.random.fork_rng([]):
@@ -84,7 +88,7 @@ def _fitted(states: torch.Tensor, targets: torch.Tensor) -> torch.nn.Sequential:
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-3, total_steps=STEPS)
         for _ in range(STEPS):
             batch = torch.randint(len(states), (BATCH,))
-            predicted = network(torch.dropout((states[batch] - mean) / spread, 0.2, True))
+            predicted = guesses[batch] + network(torch.dropout((states[batch] - mean) / spread, 0.2, True))
             loss = mse_loss(predicted, targets[batch]) + 1 - cosine_similarity(predicted, targets[batch]).mean()
             optimiser.zero_grad()
             loss.backward()

@@ -94,7 +94,8 @@ class CambrianCount(Predicting):
 
     def surprise(self, segment: Segment, picture: Picture) -> float:
         def compute() -> np.ndarray:
-            return np.array(distance(self.head.predict(segment.state()), picture.latents))
+            assert segment.last
+            return np.array(distance(self.head.predict(segment.state(), segment.last.latents), picture.latents))
 
         return float(self.workshop.cache.array(digest(self.head_key, segment.key, picture.key), compute))
 

@@ -39,7 +39,7 @@ class CambrianRecall(Predicting):
         surprise = 1.0 if self._expected is None else distance(self._expected, picture.latents)
         recent = [entry.memory for entry, _ in self._window]
         state, memory = self.vlm.read_picture(picture, everything([self.vlm.frames_prefix, *recent]))
-        self._expected, self._key = self.head.predict(state), digest(self._key, picture.key)
+        self._expected, self._key = self.head.predict(state, picture.latents), digest(self._key, picture.key)
         self._window.append((Entry(memory, surprise), picture))
         if len(self._window) > self.options["window"]:
             self._long_term = self._with(self._long_term, *self._window.popleft())
