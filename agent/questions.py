@@ -81,7 +81,7 @@ def read_count_question(question: str, known: Container[str]) -> CountQuestion |
 
 
 def _is_plain_noun(noun: str) -> bool:
-    return len(noun.split()) <= 4 and not RELATIONS.intersection(re.split(r"[ -]", noun))
+    return 0 < len(noun.split()) <= 4 and not RELATIONS.intersection(re.split(r"[ -]", noun))
 
 
 def singular(phrase: str, known: Container[str]) -> str:

@@ -1,0 +1,63 @@
+import shutil
+
+import pytest
+from hippocam.agent import Agent, Settings
+from hippocam.evals.cache import Cache, CachedModels
+from hippocam.sensors.keyframes import KeyframeSelector
+from hypothesis import settings
+from media import DEMO, MEETING_ROOM, demo_frames
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """hippocam's cache is a fresh one, while the downloaded models stay where they are."""
+    from huggingface_hub.constants import HF_HOME
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_HOME", HF_HOME)
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def model_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("outputs")
+
+
+@pytest.fixture(scope="session")
+def models(model_cache):
+    """The real models. A frame that one test has shown them costs the next test nothing."""
+    shared = CachedModels(Settings().checkpoints(), "auto", Cache(model_cache))
+    shared.keyframe_selector = KeyframeSelector
+    return shared
+
+
+@pytest.fixture(scope="session")
+def demo_memory(tmp_path_factory, models):
+    folder = tmp_path_factory.mktemp("demo") / "demo.memory"
+    with Agent(folder, models=models) as agent:
+        agent.watch(DEMO)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def scan():
+    return demo_frames(*MEETING_ROOM)
+
+
+@pytest.fixture(scope="session")
+def scanned_once(tmp_path_factory, models, scan):
+    folder = tmp_path_factory.mktemp("scan") / "scan.memory"
+    with Agent(folder, models=models) as agent:
+        for rgb, time_s in scan:
+            agent.observe(rgb, time_s)
+    return folder
+
+
+@pytest.fixture
+def scanned(scanned_once, tmp_path):
+    """A memory of the meeting room that a test may add to."""
+    return shutil.copytree(scanned_once, tmp_path / "scan.memory")
