@@ -103,7 +103,7 @@ class Agent:
         """The object that now stands for an id given out earlier, or None if it is no longer believed in."""
         with self._inventory() as inventory:
             heirs = set(successors(self._store, object_id))
-            current = {thing.id for thing in inventory.things if heirs.intersection(thing.sighting_ids)}
+            current = {thing.id for thing in inventory.things if heirs.intersection(thing.sighting_ids + thing.strays)}
             return next((one for one in inventory.objects() if one.id in current), None)
 
     def places(self) -> list[Place]:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -10,7 +11,7 @@ from ..sensors.boxes import area
 from ..sensors.lexicon import Lexicon
 from .cameras import Cameras
 from .extents import CUT_OFF_PX
-from .identity import Group, identify
+from .identity import ALIKE, Group, identify
 from .maps import Map
 from .records import Keyframe, Sighting
 from .store import Store
@@ -25,7 +26,9 @@ class Thing:
     """Every field is plain JSON, so that it can be kept between runs."""
 
     id: int
-    """Its first sighting. Any other of its sightings leads to it as well, so an id survives a merge."""
+    """Its first clear sighting. Any of its sightings or strays leads to it as well, so an id survives a merge."""
+    strays: list[int]
+    """Sightings that are probably of it, but fit too poorly to count."""
     sighting_ids: list[int]
     """The clearest first."""
     keyframe_ids: list[int]
@@ -55,24 +58,40 @@ def find_things(store: Store, one_map: Map, keyframes: list[Keyframe], lexicon: 
     evidence = Evidence.gather(cameras, keyframes, geometry, sightings, lexicon)
     # Something seen once or twice may be a fluke, unless once or twice is all that there was.
     caution = min(2, (len(keyframes) - 1) / 4)
-    supports = [
-        (group, group.strength / (group.chances() + caution))
-        for group in identify(evidence, follow(evidence, geometry, [keyframe.shot_id for keyframe in keyframes]))
-    ]
+    tracklets = follow(evidence, geometry, [keyframe.shot_id for keyframe in keyframes])
+    supports = {group: group.strength / (group.chances() + caution) for group in identify(evidence, tracklets)}
+    groups = [group for group, support in supports.items() if support > LEAST_SUPPORT]
+    heirs = _heirs(evidence, groups)
     return [
-        _summed_up(group, [sightings[row] for row in group.rows], support, min(one_map.depths))
-        for group, support in supports
-        if support > LEAST_SUPPORT
-    ]
+        _summed_up(
+            group, [sightings[row] for row in group.rows], [sightings[row].id for row in np.flatnonzero(heirs == number)],
+            supports[group], min(one_map.depths),
+        )
+        for number, group in enumerate(groups)
+    ]  # fmt: skip
 
 
-def _summed_up(group: Group, sightings: list[Sighting], support: float, map_id: int) -> Thing:
+def _heirs(evidence: Evidence, groups: list[Group]) -> np.ndarray:
+    """For each sighting that no group has, the group of its kind that comes nearest to explaining it. Otherwise -1."""
+    heirs, best = np.full(len(evidence.frames), -1), np.full(len(evidence.frames), 0.1)
+    for group in groups:
+        best[group.rows] = np.inf
+    for number, group in enumerate(groups):
+        rows = evidence.rows_in(group.in_sight)
+        fits = group.explains(rows) * (evidence.profiles[rows] @ group.profile > ALIKE)
+        better = fits > best[rows]
+        heirs[rows[better]], best[rows[better]] = number, fits[better]
+    return heirs
+
+
+def _summed_up(group: Group, sightings: list[Sighting], strays: list[int], support: float, map_id: int) -> Thing:
     evidence = group.evidence
     boxes, scores = evidence.boxes[group.rows], evidence.scores[group.rows]
     weights = scores * area(boxes) ** 0.25
     weights /= weights.sum()
     cut_edges = (np.abs(boxes) > np.tile(evidence.cameras.half_sizes_px[group.frames], 2) - CUT_OFF_PX).sum(1)
-    order = np.argsort(-weights * 0.6**cut_edges * group.explains(group.rows), kind="stable").tolist()
+    ids, fits = [sighting.id for sighting in sightings], group.explains(group.rows)
+    order = np.argsort(-weights * 0.6**cut_edges * fits, kind="stable").tolist()
     portraits: list[int] = []
     for index in order:
         if len(portraits) < PORTRAITS and (np.abs(group.frames[portraits] - group.frames[index]) > 2).all():
@@ -86,7 +105,8 @@ def _summed_up(group: Group, sightings: list[Sighting], support: float, map_id: 
             label_scores[label].append(sighting.score)
     few = min(PORTRAITS, len(sightings))
     return Thing(
-        id=min(sighting.id for sighting in sightings),
+        id=min(compress(ids, (cut_edges == 0) & (fits > 0.5)), default=min(ids)),
+        strays=strays,
         sighting_ids=[sightings[index].id for index in order],
         keyframe_ids=[sightings[index].keyframe_id for index in order],
         portraits=[sightings[index].id for index in portraits],
@@ -121,6 +141,7 @@ def _merged(*things: Thing) -> Thing:
     return replace(
         better,
         id=min(better.id, worse.id),
+        strays=better.strays + worse.strays,
         sighting_ids=better.sighting_ids + worse.sighting_ids,
         keyframe_ids=better.keyframe_ids + worse.keyframe_ids,
         portraits=(better.portraits + worse.portraits)[:PORTRAITS],

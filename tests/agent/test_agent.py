@@ -80,7 +80,7 @@ def test_half_a_scan_and_then_the_whole_counts_like_the_whole_and_keeps_its_ids(
         assert early.value < whole.ask(CHAIRS).value
         assert counts(agent) == counts(whole)
         assert len(agent.places()) == 1
-        assert agent.object(early.evidence[0].object_id).name == "chair"
+        assert {agent.object(item.object_id).name for item in early.evidence} == {"chair"}
 
 
 def test_something_new_on_a_known_path_is_learned(scanned, models, scan):

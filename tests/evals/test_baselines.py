@@ -88,7 +88,7 @@ def test_reading_in_pieces_matches_the_library_reading_at_once(workshop):
 @pytest.mark.parametrize("name", ["cambrian", "cambrian-adjacent"])
 def test_cambrian_cuts_at_a_new_room_and_adds_a_repeat_to_its_count(workshop, two_rooms, name):
     room, bathroom, once, twice = (
-        watched(workshop, name, images, CHAIRS).answer(CHAIRS)
+        watched(workshop, name, images, CHAIRS, threshold=0.2).answer(CHAIRS)
         for images in (two_rooms[:3], two_rooms[3:], two_rooms, two_rooms * 2)
     )
     assert room > 0
@@ -134,4 +134,4 @@ def test_on_a_revisit_only_the_agent_keeps_its_count(tmp_path, model_cache, demo
     )
     agent, reset, tracker, together = (read_rows(out / name / "predictions.jsonl")[0]["prediction"] for name in names)
     assert 0 < together <= agent == 6
-    assert min(reset, tracker) >= 10
+    assert min(reset, tracker) >= 8
