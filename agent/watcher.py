@@ -8,7 +8,6 @@ from ..memory.replacement import Retraces, stored_view
 from ..memory.shots import Shot
 from ..memory.store import Store
 from ..memory.vectors import VectorIndex
-from ..sensors.features import Features, find_features
 from ..sensors.keyframes import View
 from ..sensors.lexicon import Lexicon
 from ..sensors.models import Look, Models
@@ -60,10 +59,10 @@ class Watcher:
         self._moments = VectorIndex(self._store, "moment")
 
     def _remember(self, view: View, keyframe_id: int, gap_s: float) -> Keyframe:
-        store, look, features = self._store, self._models.look(view.rgb), find_features(view.grey)
-        if self._shot is None or not self._shot.runs_on_to(view, features, gap_s):
+        store, look = self._store, self._models.look(view.rgb)
+        if self._shot is None or not self._shot.runs_on_to(view, gap_s):
             self._shot, self._retracing = Shot(keyframe_id), None
-        latest = self._shot.add(view, features)
+        latest = self._shot.add(view)
         for other_id, geometry in enumerate(latest, keyframe_id + 1 - len(latest)):
             store.set_pose(other_id, geometry)
 
@@ -71,7 +70,7 @@ class Watcher:
             keyframe_id, self._source_id, self._shot.id, view.time_s, gap_s, view.surprise,
             *view.size, view.source_scale, retraces=None,
         )  # fmt: skip
-        links = self._recognise(keyframe, view, look, features, latest[-1])
+        links = self._recognise(keyframe, view, look, latest[-1])
         keyframe = replace(keyframe, retraces=self._retracing)
         store.add_keyframe(keyframe, view.jpeg, latest[-1])
         for link in links:
@@ -81,7 +80,7 @@ class Watcher:
         if keyframe.retraces is None:
             if not store.sightings([keyframe_id]):
                 store.add_sightings(keyframe_id, look.regions(self._lexicon))
-            self._recogniser.remember(keyframe_id, look.place(), features)
+            self._recogniser.remember(keyframe_id, look.place(), view.features)
         return keyframe
 
     def _relearn(self, latest: Keyframe, replacements: dict[int, int]) -> None:
@@ -93,17 +92,15 @@ class Watcher:
         for keyframe in map(self._store.keyframe, own):
             self._remember(stored_view(self._store, keyframe), keyframe.id, keyframe.gap_s)
 
-    def _recognise(
-        self, keyframe: Keyframe, view: View, look: Look, features: Features, geometry: Geometry
-    ) -> list[Link]:
+    def _recognise(self, keyframe: Keyframe, view: View, look: Look, geometry: Geometry) -> list[Link]:
         """Try the path that was being retraced, if any, and only then search the whole memory."""
         recogniser, links, tried = self._recogniser, [], set[int]()
 
         def is_retrace(candidates: list[int]) -> bool:
-            links.extend(recogniser.links(keyframe, features, geometry, [c for c in candidates if c not in tried]))
+            links.extend(recogniser.links(keyframe, view.features, geometry, [c for c in candidates if c not in tried]))
             links.sort(key=lambda link: -len(link.pairs))
             tried.update(candidates)
-            self._retracing = recogniser.retraced(keyframe, view, features, links)
+            self._retracing = recogniser.retraced(keyframe, view, links)
             return self._retracing is not None
 
         if self._retracing is None or not is_retrace(recogniser.around(self._retracing)):

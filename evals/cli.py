@@ -51,7 +51,7 @@ def _parser() -> argparse.ArgumentParser:
         run.add_argument("--method", metavar="NAME", help="agent (the default), a baseline or module:Class", **several)
         run.add_argument("--option", metavar="KEY=VALUE", help="for the methods that have this option", **several)
         if suite == "count":
-            kinds = "repeat:N, delay:SECONDS, shuffle:SECONDS, reverse or speed:FACTOR"
+            kinds = "repeat:N, delay:SECONDS, shuffle:SECONDS, reverse, speed:FACTOR, degraded or half"
             run.add_argument("--variant", metavar="KIND", help=f"replay each video: {kinds}", **several)
         with_models.append(run)
 

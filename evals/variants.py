@@ -4,11 +4,16 @@ import math
 import random
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
 from itertools import chain
 
+import av
+import cv2
 import numpy as np
 
 from ..sensors.errors import HippocamError
+from ..sensors.images import resized
 from ..sensors.sources import Frame, Source, VideoFile
 
 # Each kind's usual amount, and the least and most allowed.
@@ -17,6 +22,8 @@ KINDS = {
     "delay": (3600, 1, 86400),
     "shuffle": (20, 1, 86400),
     "reverse": (0, 0, 0),
+    "degraded": (0, 0, 0),
+    "half": (0, 0, 0),
     "speed": (2, 0.01, 100),
 }
 REVERSED_AT_ONCE_S = 2.0
@@ -44,18 +51,22 @@ class Variant:
         return cls(kind, amount)
 
     def __str__(self) -> str:
-        return self.kind if self.kind == "reverse" else f"{self.kind}:{self.amount:g}"
+        return f"{self.kind}:{self.amount:g}" if KINDS[self.kind][2] else self.kind
 
     def frames(self, video: Source) -> Iterator[Frame]:
         if self.kind == "speed":
             return (replace(frame, time_s=frame.time_s / self.amount) for frame in video)
         if self.kind == "repeat":
             return _end_to_end([video] * (1 + int(self.amount)))
+        if self.kind == "degraded":
+            return _end_to_end([video, _degraded(video)])
         if self.kind == "delay":
             grey = np.full_like(next(iter(video)).rgb, 128)
             return _end_to_end([video, (Frame(second, lambda: grey) for second in range(int(self.amount))), video])
         if not isinstance(video, VideoFile) or video.duration_s is None:
             raise HippocamError(f"{video.name}: {self.kind} needs a video file of known length")
+        if self.kind == "half":
+            return _end_to_end([video.between(0, video.duration_s / 2), video])
         length_s = REVERSED_AT_ONCE_S if self.kind == "reverse" else self.amount
         pieces = [
             video.between(number * length_s, (number + 1) * length_s)
@@ -65,6 +76,23 @@ class Variant:
             return _end_to_end(random.Random(0).sample(pieces, len(pieces)))
         backwards = chain.from_iterable(reversed(list(piece)) for piece in reversed(pieces))
         return _end_to_end([(replace(frame, time_s=-frame.time_s) for frame in backwards)])
+
+
+def _degraded(video: Source) -> Iterator[Frame]:
+    """A copy that is cropped by 5%, 10% darker, and put through H.264 again."""
+    encoder, decoder = av.CodecContext.create("libx264", "w"), av.CodecContext.create("h264", "r")
+    assert isinstance(encoder, av.VideoCodecContext) and isinstance(decoder, av.VideoCodecContext)
+    encoder.options = {"preset": "veryfast", "tune": "zerolatency", "qp": "30"}
+    encoder.pix_fmt, encoder.time_base = "yuv420p", Fraction(1, 25)
+    for frame in video:
+        height, width, _ = frame.rgb.shape
+        if not encoder.is_open:
+            encoder.width, encoder.height = width // 2 * 2, height // 2 * 2
+        cropped = frame.rgb[height // 40 : height - height // 40, width // 40 : width - width // 40]
+        darker = cv2.convertScaleAbs(resized(cropped, encoder.width, encoder.height), alpha=0.9)
+        for packet in encoder.encode(av.VideoFrame.from_ndarray(darker.astype(np.uint8), "rgb24")):
+            for picture in decoder.decode(packet):
+                yield Frame(frame.time_s, partial(picture.to_ndarray, format="rgb24"))
 
 
 def _end_to_end(pieces: Iterable[Iterable[Frame]]) -> Iterator[Frame]:

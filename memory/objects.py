@@ -64,11 +64,14 @@ def find_things(store: Store, one_map: Map, keyframes: list[Keyframe], lexicon: 
     heirs = _heirs(evidence, groups)
     return [
         _summed_up(
-            group, [sightings[row] for row in group.rows], [sightings[row].id for row in np.flatnonzero(heirs == number)],
-            supports[group], min(one_map.depths),
+            group,
+            [sightings[row] for row in group.rows],
+            [sightings[row].id for row in np.flatnonzero(heirs == number)],
+            supports[group],
+            min(one_map.depths),
         )
         for number, group in enumerate(groups)
-    ]  # fmt: skip
+    ]
 
 
 def _heirs(evidence: Evidence, groups: list[Group]) -> np.ndarray:

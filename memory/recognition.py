@@ -57,9 +57,9 @@ class Recogniser:
                 links.append(Link(keyframe.id, earlier_id, pairs, spread(features.points[pairs[:, 0]], size), pose))
         return sorted(links, key=lambda link: -len(link.pairs))
 
-    def retraced(self, keyframe: Keyframe, view: View, features: Features, links: list[Link]) -> int | None:
+    def retraced(self, keyframe: Keyframe, view: View, links: list[Link]) -> int | None:
         """An earlier keyframe that, with its neighbours, shows all that the view shows and from the same spot."""
-        small = thumbnail(view.rgb)
+        small, features = thumbnail(view.rgb), view.features
         covered, explained = np.zeros((2, *small.shape[:2]), bool)
         usable = [link for link in links if self._is_long_ago(keyframe, self._store.keyframe(link.earlier_id))][:3]
         for link in usable:

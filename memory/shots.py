@@ -27,17 +27,18 @@ class Shot:
         self._next_track = 0
         self._size = (0, 0)
 
-    def runs_on_to(self, view: View, features: Features, gap_s: float) -> bool:
+    def runs_on_to(self, view: View, gap_s: float) -> bool:
         """`gap_s` is the time since the frame before the view."""
         if view.follows:
             return True
         if gap_s < SPARSE_GAP_S or self._features is None or view.size != self._size:
             return False
-        pairs = match_features(features, self._features)
-        return len(pairs) >= 25 and spread(features.points[pairs[:, 0]], view.size) >= 0.15
+        pairs = match_features(view.features, self._features)
+        return len(pairs) >= 25 and spread(view.features.points[pairs[:, 0]], view.size) >= 0.15
 
-    def add(self, view: View, features: Features) -> list[Geometry]:
+    def add(self, view: View) -> list[Geometry]:
         """Returns the geometry of the latest keyframes, this one last."""
+        features = view.features
         pairs = match_features(features, self._features) if self._features else NO_MATCHES
         feature_ids = -1 - self._features_seen - np.arange(len(features.points), dtype=np.int32)
         feature_ids[pairs[:, 0]] = self._feature_ids[pairs[:, 1]]

@@ -28,17 +28,16 @@ def find_features(grey: np.ndarray) -> Features:
     size = np.array(grey.shape[::-1])
     small = resized(grey, *(size * SCALE).round().astype(int).tolist())
     sift = cv2.SIFT.create(contrastThreshold=0.015, edgeThreshold=12, enable_precise_upscale=True)
-    found = sorted(sift.detect(small), key=lambda keypoint: (-keypoint.response, keypoint.pt, keypoint.angle))
+    found, histograms = sift.detectAndCompute(small, None)
     if not found:
         return Features(np.empty((0, 2), np.float32), np.empty((0, 128), np.uint8))
-    points = (np.array([keypoint.pt for keypoint in found], np.float32) + 0.5) / SCALE - 0.5
+    order = np.array(sorted(range(len(found)), key=lambda at: (-found[at].response, found[at].pt, found[at].angle)))
+    points = (np.array([found[at].pt for at in order], np.float32) + 0.5) / SCALE - 0.5
     cells = _cells(points, size)
     rank_in_cell = np.take_along_axis(np.cumsum(cells[:, None] == np.arange(GRID**2), 0), cells[:, None], 1)[:, 0]
     usable = np.flatnonzero((rank_in_cell <= PER_CELL) & ((points > RIM_PX) & (points < size - RIM_PX)).all(1))
     chosen = np.sort(usable[np.argsort(rank_in_cell[usable], kind="stable")[:MAX_FEATURES]])
-    if not len(chosen):
-        return Features(points[:0], np.empty((0, 128), np.uint8))
-    _, histograms = sift.compute(small, [found[index] for index in chosen])
+    histograms = histograms[order[chosen]]
     roots = np.sqrt(histograms / np.maximum(histograms.sum(1, keepdims=True), 1))
     return Features(points[chosen], (roots * 512).clip(0, 255).astype(np.uint8))
 

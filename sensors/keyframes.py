@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from .change import solid_share, thumbnail, unexplained
+from .features import Features, find_features
 from .images import equalised_grey, from_jpeg, to_jpeg, working_image
 from .sources import Frame
 from .tracks import PointTracker
@@ -48,6 +49,10 @@ class View:
     @cached_property
     def grey(self) -> np.ndarray:
         return equalised_grey(self.rgb)
+
+    @cached_property
+    def features(self) -> Features:
+        return find_features(self.grey)
 
     @property
     def size(self) -> tuple[int, int]:

@@ -110,6 +110,7 @@ def test_a_broken_video_is_named_and_wrong_and_tried_again_once_mended(data, tmp
     [
         ("repeat:1", [*range(8)] * 2, 7.5),
         ("reverse", [*range(7, -1, -1)], 3.5),
+        ("half", [*range(4), *range(8)], 5.5),
         ("speed:2", [*range(8)], 1.75),
         ("delay:3", [*range(8), 14, 14, 14, *range(8)], 10.5),
         ("shuffle:1", [6, 7, 2, 3, 0, 1, 4, 5], 3.5),
@@ -121,6 +122,12 @@ def test_variants_replay_the_same_frames_on_a_rising_clock(data, tmp_path, varia
     assert list(seen) == numbers
     assert list(times) == sorted(set(times))
     assert times[-1] == last_s
+
+
+def test_a_degraded_copy_follows_the_video_a_tenth_darker(data, tmp_path):
+    assert evaluate(data, tmp_path / "out", "--split", "10mins", "--limit", "1", "--variant", "degraded") == 0
+    brightness = [20 + 8 * number for number, _ in Spy.watched[0]]
+    assert brightness[8:] == pytest.approx([0.9 * value for value in brightness[:8]], abs=6)
 
 
 def test_one_command_gives_a_comparison_table_and_plots(data, tmp_path):
