@@ -1,4 +1,4 @@
--- Arrays are stored in NumPy's .npy format. docs/memory-format.md describes each table.
+-- Arrays are stored in NumPy's .npy format. docs/architecture.md describes each table.
 CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE sources (
     id INTEGER PRIMARY KEY,
