@@ -50,7 +50,7 @@ class Atlas:
         retraced = [(keyframe.id, keyframe.retraces) for keyframe in keyframes if keyframe.retraces]
         if not stay.learned:
             # A visit that taught nothing leaves every map, and so every count, exactly as it was.
-            return atlas._recognised(retraced, 0)
+            return atlas._recognised(retraced, len(keyframes) / 3)
 
         links, geometry = store.links(keyframe.id for keyframe in keyframes), cache(store.geometry)
         atlas = atlas._recognised(retraced, max(MATCHED * len(keyframes), 1))
