@@ -87,7 +87,12 @@ def _watch(agent: Agent, source: Source) -> None:
     ) as bar:  # fmt: skip
 
         def show(time_s: float) -> None:
-            bar.set_postfix_str(f"{time_s / (time.monotonic() - started):.1f}x real time", refresh=False)
+            nonlocal started
+            if time_s == 0:
+                # The first frame waits for the models to load, which says nothing of the pace.
+                started = time.monotonic()
+            else:
+                bar.set_postfix_str(f"{time_s / max(time.monotonic() - started, 1e-3):.1f}x real time", refresh=False)
             bar.update(min(time_s, bar.total or time_s) - bar.n)
 
         agent.watch(source, show)
