@@ -48,17 +48,20 @@ class Recogniser:
         return [other for other in range(earlier_id - 1, earlier_id + 3) if other in self._index]
 
     def links(self, keyframe: Keyframe, features: Features, geometry: Geometry, candidates: list[int]) -> list[Link]:
-        """The candidates that share features with the keyframe, those that share most first."""
+        """The candidates that share features with the keyframe."""
         links, size = [], (keyframe.width, keyframe.height)
         for earlier_id in candidates:
             pairs = match_features(features, self._store.features(earlier_id))
             if len(pairs) >= FEWEST_MATCHES:
                 pose, pairs = _relocated(geometry, self._store.geometry(earlier_id), pairs)
                 links.append(Link(keyframe.id, earlier_id, pairs, spread(features.points[pairs[:, 0]], size), pose))
-        return sorted(links, key=lambda link: -len(link.pairs))
+        return links
 
     def retraced(self, keyframe: Keyframe, view: View, links: list[Link]) -> int | None:
-        """An earlier keyframe that, with its neighbours, shows all that the view shows and from the same spot."""
+        """An earlier keyframe that, with its neighbours, shows all that the view shows and from the same spot.
+
+        `links` must list those that share most features first.
+        """
         small, features = thumbnail(view.rgb), view.features
         covered, explained = np.zeros((2, *small.shape[:2]), bool)
         usable = [link for link in links if self._is_long_ago(keyframe, self._store.keyframe(link.earlier_id))][:3]
