@@ -54,9 +54,13 @@ def match_features(first: Features, second: Features) -> np.ndarray:
     pairs = np.column_stack([rows, best])[distinct & (best_back[best] == rows)].astype(np.int32)
     if len(pairs) < 12:
         return NO_MATCHES
-    _, inliers = cv2.findFundamentalMat(
-        first.points[pairs[:, 0]], second.points[pairs[:, 1]], cv2.USAC_DEFAULT, 1.5, 0.99, 500
-    )
+    try:
+        _, inliers = cv2.findFundamentalMat(
+            first.points[pairs[:, 0]], second.points[pairs[:, 1]], cv2.USAC_DEFAULT, 1.5, 0.99, 500
+        )
+    except cv2.error:
+        # OpenCV asserts, where it should give up, when every sample that it draws is degenerate.
+        return NO_MATCHES
     return NO_MATCHES if inliers is None else pairs[inliers.ravel() > 0]
 
 
