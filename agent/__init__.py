@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ..memory.scene import Place, Visit
     from ..sensors.errors import HippocamError
-    from ..sensors.sources import open_source
+    from ..sensors.opening import open_source
     from .agent import Agent
     from .answers import Answer, Evidence, Object
     from .settings import Settings
@@ -20,7 +20,7 @@ _HOMES = {
     "Agent": ".agent",
     "HippocamError": "..sensors.errors",
     "Settings": ".settings",
-    "open_source": "..sensors.sources",
+    "open_source": "..sensors.opening",
 }
 
 

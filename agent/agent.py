@@ -12,24 +12,31 @@ from typing import Any, Self
 
 import networkx as nx
 import numpy as np
+from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
 from ..memory.database import Database, is_memory
 from ..memory.records import Keyframe
 from ..memory.replacement import successors
 from ..memory.scene import Place
+from ..memory.stays import SHORT_SHOT
 from ..memory.store import Store
 from ..memory.survey import Surveyor
-from ..memory.visits import SHORT_SHOT
 from ..sensors.errors import HippocamError
 from ..sensors.images import checked_rgb
 from ..sensors.lexicon import Lexicon
 from ..sensors.models import Models
-from ..sensors.sources import Frame, Source, open_source
+from ..sensors.opening import open_source
+from ..sensors.readings import Readings
+from ..sensors.sources import Frame, Source
 from . import counting
-from .answers import Answer, Object
-from .inventory import Inventory, Portraits
+from .answers import Answer, Change, Evidence, Object
+from .changes import changes
+from .inventory import Inventory
+from .portraits import Portraits
+from .second_look import SecondLook
 from .settings import Settings
+from .spotting import spot_stored
 from .vocabulary import Vocabulary, vocabulary_text
 from .watcher import Watcher
 from .words import embed_words
@@ -61,22 +68,35 @@ class Agent:
         self._vocabulary = Vocabulary.parse(self._words)
         self._store = Store(self._database)
         self._blas = ThreadpoolController()
-        self._next_source: tuple[str, datetime | None] = "camera", None
+        self._next_source: tuple[str, datetime | None, str | None] = "camera", None, None
         self._watcher: Watcher | None = None
         self._shot_length = 0
+        self._finder = settings.second_look
+        self._last_inventory: Inventory | None = None
         self._is_closed = False
 
-    def begin(self, name: str, started_at: datetime | None = None) -> None:
-        """Start a new source, with a clock of its own. `started_at` is its wall-clock start, if that is known."""
-        self._record_duration()
-        self._next_source, self._watcher = (str(name), started_at), None
+    def begin(self, name: str, started_at: datetime | None = None, world: str | None = None) -> None:
+        """Start a new source, with a clock of its own. `started_at` is its wall-clock start, if that is known.
 
-    def observe(self, rgb: np.ndarray, time_s: float) -> None:
+        Sources that name one `world` have their poses in one frame.
+        """
+        self._record_duration()
+        self._next_source, self._watcher = (str(name), started_at, world), None
+
+    def observe(
+        self,
+        rgb: np.ndarray,
+        time_s: float,
+        depth_m: np.ndarray | None = None,
+        world_from_camera: np.ndarray | None = None,
+        intrinsics: ArrayLike | None = None,
+    ) -> None:
         """Watch one (height, width, 3) uint8 frame. Times are seconds, and must rise within a source."""
         if not isinstance(time_s, numbers.Real) or not math.isfinite(time_s):
             raise HippocamError(f"time_s must be a number of seconds, not {time_s!r}")
         rgb = checked_rgb(rgb)
-        self._observe(Frame(float(time_s), lambda: rgb))
+        readings = Readings.checked((rgb.shape[1], rgb.shape[0]), depth_m, world_from_camera, intrinsics)
+        self._observe(Frame(float(time_s), lambda: rgb, readings))
 
     def watch(self, source: Source | str | Path, progress: Callable[[float], object] | None = None) -> None:
         """Watch a whole video file or frame folder as a new source. `progress` is given each frame's time."""
@@ -97,14 +117,14 @@ class Agent:
 
     def objects(self) -> list[Object]:
         with self._inventory() as inventory:
-            return inventory.objects()
+            return list(inventory.objects.values())
 
     def object(self, object_id: int) -> Object | None:
         """The object that now stands for an id given out earlier, or None if it is no longer believed in."""
         with self._inventory() as inventory:
             heirs = set(successors(self._store, object_id))
             current = {thing.id for thing in inventory.things if heirs.intersection(thing.sighting_ids + thing.strays)}
-            return next((one for one in inventory.objects() if one.id in current), None)
+            return next((one for one in inventory.objects.values() if one.id in current), None)
 
     def places(self) -> list[Place]:
         with self._inventory() as inventory:
@@ -118,6 +138,16 @@ class Agent:
         """Nodes are ("place", id) and ("visit", id). Edges have the keys "in", "transition" and "revisit"."""
         with self._inventory() as inventory:
             return inventory.scene.graph
+
+    def changes(self) -> list[Change]:
+        """What has moved, gone or come, the latest first."""
+        with self._inventory() as inventory:
+            return changes(inventory)
+
+    def loops(self) -> list[tuple[Evidence, Evidence]]:
+        """Each moment that shows an earlier view again, with that view."""
+        with self._inventory() as inventory:
+            return [(inventory.evidence_at(key), inventory.evidence_at(old)) for key, old in inventory.scene.loops]
 
     def close(self) -> None:
         """Everything watched is already stored. This also stores what follows from it, so later questions are quick."""
@@ -158,6 +188,13 @@ class Agent:
         self._check_open()
         self._models.load()
         lexicon = self._lexicon
+        self._become_writer()
+        with self._database.transaction():
+            source_id = self._store.add_source(*self._next_source, start_s)
+        self._watcher = Watcher(self._store, source_id, start_s, self._models, lexicon)
+        return self._watcher
+
+    def _become_writer(self) -> None:
         self._database.become_writer()
         with self._database.transaction():
             self._check_models(self._database.facts())
@@ -165,9 +202,7 @@ class Agent:
                 role: {"name": c.name, "revision": c.revision} for role, c in self._models.checkpoints.items()
             }
             self._database.set_facts({"models": identities, "vocabulary": self._words})
-            source_id = self._store.add_source(*self._next_source, start_s)
-        self._watcher = Watcher(self._store, source_id, start_s, self._models, lexicon)
-        return self._watcher
+        spot_stored(self._store, self._models, self._lexicon)
 
     def _is_time_to_catch_up(self, keyframe: Keyframe) -> bool:
         """After each shot, and each time a long one doubles, so that no question or close has much left to do."""
@@ -183,8 +218,14 @@ class Agent:
     def _inventory(self, until_s: float = math.inf) -> Iterator[Inventory]:
         self._check_open()
         self._record_duration()
+        if self._store.unspotted():
+            self._become_writer()
         with self._database.transaction(), self._one_blas_thread():
-            yield Inventory(self._store, self._surveyor.scene(), self._portraits.namer_for, self._vocabulary, until_s)
+            scene, last = self._surveyor.scene(), self._last_inventory
+            if last is None or last.scene is not scene or last.until_s != until_s:
+                last = Inventory(self._store, scene, self._portraits, self._second_look, self._vocabulary, until_s)
+            self._last_inventory = last
+            yield last
 
     def _record_duration(self) -> None:
         if self._watcher:
@@ -215,3 +256,7 @@ class Agent:
     @cached_property
     def _portraits(self) -> Portraits:
         return Portraits(self._store, self._models, self._vocabulary, self._lexicon)
+
+    @cached_property
+    def _second_look(self) -> SecondLook:
+        return SecondLook(self._store, self._models, self._lexicon, self._surveyor, self._portraits, self._finder)

@@ -19,7 +19,15 @@ class Evidence:
     """x0, y0, x1, y1 in the pixels of the source's upright frame."""
     object_id: int | None = None
     position: tuple[float, float, float] | None = None
-    """With z up, at the arbitrary scale of the object's map."""
+    """Where the object was last seen."""
+    camera_pose: list[list[float]] | None = field(default=None, hash=False)
+    """The 4x4 world_from_camera of this view of it."""
+    world: str | None = None
+    """The frame of those two: the caller's, or else "map N", which has z up."""
+    in_metres: bool | None = None
+    last_seen_s: float | None = None
+    """Counted over all sources."""
+    keyframe_id: int | None = None
     _jpeg: bytes = field(default=b"", repr=False, compare=False)
     _source_scale: float = field(default=1.0, repr=False, compare=False)
 
@@ -68,6 +76,20 @@ class Object:
     map_id: int
     """Positions can be compared only within one map."""
     evidence: Evidence
+    status: str
+    """One of "present", "not seen on the last visit", or where depth proves it, "removed"."""
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"evidence": self.evidence.to_json()}
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: str
+    """One of "new", "moved", "came and went", or the status of an object that is no longer present."""
+    object: Object
+    noticed_s: float
+    """Counted over all sources."""
+    evidence: list[Evidence]
+    """The object at its clearest, and then its first position or its empty place."""
+    distance_m: float | None = None

@@ -12,7 +12,8 @@ from tqdm import tqdm
 
 from ..memory.database import is_memory
 from ..sensors.errors import HippocamError
-from ..sensors.sources import Source, open_source
+from ..sensors.opening import open_source
+from ..sensors.sources import Source
 from . import printing
 from .agent import Agent
 from .settings import DEFAULT_MODELS, Settings

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-import numpy as np
-
+from ..memory.things import Thing
 from .answers import Answer
 from .inventory import BELIEVED, Inventory
 from .questions import plural, read_count_question
@@ -27,11 +26,13 @@ def answer(question: str, inventory: Inventory) -> Answer:
 
 
 def _count_things(question: str, nouns: list[str], inventory: Inventory) -> Answer:
+    beliefs: dict[Thing, float] = {}
+    for one in (one for noun in nouns for one in inventory.candidates(noun)):
+        beliefs[one.thing] = max(one.belief, beliefs.get(one.thing, 0))
     things = inventory.things
-    beliefs = np.max([inventory.namer.beliefs(noun) for noun in nouns], axis=0)
-    counted = [things[index] for index in np.argsort(-beliefs, kind="stable") if beliefs[index] > BELIEVED]
-    fewest = int((beliefs > CERTAIN).sum())
-    most = sum(1 + thing.lookalikes for thing, belief in zip(things, beliefs) if belief > POSSIBLE)
+    counted = [thing for thing in sorted(beliefs, key=lambda thing: -beliefs[thing]) if beliefs[thing] > BELIEVED]
+    fewest = sum(belief > CERTAIN for belief in beliefs.values())
+    most = sum(1 + thing.lookalikes for thing, belief in beliefs.items() if belief > POSSIBLE)
     evidence = [inventory.evidence_of(thing) for thing in counted]
 
     what = " or ".join(noun if len(counted) == 1 else plural(noun) for noun in nouns)
@@ -53,10 +54,7 @@ def _count_places(question: str, noun: str, inventory: Inventory) -> Answer:
     count, unit = len(visits), "visit" if noun == "visit" else "place"
     text = f"I know of {count} {unit if count == 1 else plural(unit)}."
     steps = [f"Counted the {plural(unit)} in the graph of places."]
-    if noun == "room":
-        # Rooms walked through without a cut are one place, so the places are only a lower bound.
-        return Answer(question, f"I can't tell rooms apart within one walk. {text}", None, steps=steps)
-    return Answer(question, text, count, (count, count), steps, list(map(inventory.evidence_of_visit, visits)))
+    return Answer(question, text, count, (count, count), steps, [inventory.evidence_at(v.keyframe_id) for v in visits])
 
 
 def _chosen(counted: Answer, options: dict[str, str]) -> Answer:

@@ -1,111 +1,183 @@
 """The objects and places of one snapshot of a memory, named, with their evidence."""
 
 import math
-from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ..memory.objects import Thing
-from ..memory.scene import Scene, Visit
+from ..memory.records import Sighting
+from ..memory.scene import Scene, Visit, visit_at
 from ..memory.store import Store
-from ..memory.vectors import VectorIndex
-from ..sensors.images import crop
-from ..sensors.lexicon import Lexicon
-from ..sensors.models import Models
+from ..memory.things import Thing
+from ..sensors.boxes import iou
 from .answers import Evidence, Object
 from .naming import Namer
+from .portraits import Portraits
+from .second_look import SecondLook
 from .vocabulary import Vocabulary
-from .words import embed_words
 
 BELIEVED = 0.5
+PRESENT, MISSING, REMOVED = "present", "not seen on the last visit", "removed"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    thing: Thing
+    belief: float
 
 
 class Inventory:
-    """Use it inside the transaction that made its scene. It leaves out what was first seen after `until_s`."""
+    """Use it inside a transaction in which its scene is current. It leaves out what came after `until_s`."""
 
     def __init__(
         self,
         store: Store,
         scene: Scene,
-        namer_for: Callable[[list[Thing]], Namer],
+        portraits: Portraits,
+        second_look: SecondLook,
         vocabulary: Vocabulary,
         until_s: float = math.inf,
     ) -> None:
+        self.store = store
         self.scene = scene
         self.vocabulary = vocabulary
-        self._store = store
-        self._namer_for = namer_for
-        self._sources = store.sources()
-        self._until_s = until_s
-        self._place_of = {thing.id: place_id for thing, place_id in zip(scene.things, scene.place_of_thing)}
-        self.things = [thing for thing in scene.things if self._overall_s(min(thing.keyframe_ids)) <= until_s]
-        self.visits = [visit for visit in scene.visits if self._overall_s(visit.keyframe_id) <= until_s]
+        self.until_s = until_s
+        self.sources = store.sources()
+        self._all_keyframes = store.keyframes()
+        self.keyframes = {key: one for key, one in self._all_keyframes.items() if self.overall_s(key) <= until_s}
+        self.things = self._so_far(scene.things)
+        self.visits = [visit for visit in scene.visits if visit.keyframe_id in self.keyframes]
+        self._portraits = portraits
+        self._second_look = second_look
+        self._looked_again: dict[str, list[Candidate]] = {}
+        self._found_again: dict[int, Sighting] = {}
 
     @cached_property
     def namer(self) -> Namer:
-        return self._namer_for(self.things)
+        return self._portraits.namer_for(self.things)
 
-    def objects(self) -> list[Object]:
-        return [
-            Object(
+    def candidates(self, noun: str, look_again: bool = True) -> list[Candidate]:
+        """Whatever may be this, the surest first. A noun that the vocabulary lacks gets a second look."""
+        found = _candidates(self.namer, noun)
+        if look_again and self.needs_second_look(noun):
+            if noun not in self._looked_again:
+                self._looked_again[noun] = self._with_second_look(noun, found)
+            return self._looked_again[noun]
+        return found
+
+    def needs_second_look(self, noun: str) -> bool:
+        return not self.namer.knows(noun) or self._second_look.has_own_model
+
+    def believed(self, noun: str, look_again: bool = True) -> list[Thing]:
+        return [one.thing for one in self.candidates(noun, look_again) if one.belief > BELIEVED]
+
+    @cached_property
+    def objects(self) -> dict[Thing, Object]:
+        listed = zip(self.things, self.namer.names(), self.namer.beliefs("object").tolist())
+        return {
+            thing: Object(
                 id=thing.id,
                 name=self.vocabulary.family(name),
                 detail=name,
-                place_id=self._place_of[thing.id],
+                place_id=thing.place_id,
                 confidence=round(belief, 2),
                 sightings=len(thing.sighting_ids),
-                first_seen_s=round(self._overall_s(min(thing.keyframe_ids)), 3),
+                first_seen_s=round(self.overall_s(min(thing.keyframe_ids)), 3),
                 map_id=thing.map_id,
                 evidence=self.evidence_of(thing),
+                status=self.status(thing),
             )
-            for thing, name, belief in zip(self.things, self.namer.names(), self.namer.beliefs("object").tolist())
+            for thing, name, belief in listed
             if belief > BELIEVED
-        ]
+        }
 
-    def evidence_of(self, thing: Thing) -> Evidence:
-        """Its clearest sighting so far."""
-        seen = zip(thing.sighting_ids, thing.keyframe_ids)
-        sighting = self._store.sighting(next(own for own, key in seen if self._overall_s(key) <= self._until_s))
-        keyframe = self._store.keyframe(sighting.keyframe_id)
-        x0, y0, x1, y1 = (sighting.box * keyframe.source_scale).round().astype(int).tolist()
-        x, y, z = thing.position
-        return Evidence(
-            self._sources[keyframe.source_id].name, round(keyframe.time_s, 3), self._place_of[thing.id],
-            (x0, y0, x1, y1), thing.id, (x, y, z), self._store.jpeg(keyframe.id), keyframe.source_scale,
-        )  # fmt: skip
+    def seen_in(self, thing: Thing) -> list[int]:
+        """The keyframes so far that show it, in order."""
+        return self._with_retraces(thing.keyframe_ids)
 
-    def evidence_of_visit(self, visit: Visit) -> Evidence:
-        return Evidence(
-            visit.source, round(visit.start_s, 3), visit.place_id, _jpeg=self._store.jpeg(visit.keyframe_id)
+    def away_in(self, thing: Thing) -> list[int]:
+        """The keyframes so far that show its place without it, in order."""
+        return self._with_retraces(thing.absent_ids)
+
+    def status(self, thing: Thing) -> str:
+        if not thing.absent_ids or max(self.away_in(thing), default=0) < self.seen_in(thing)[-1]:
+            return PRESENT
+        is_proven = thing.is_proven_absent and max(thing.absent_ids) > max(thing.keyframe_ids)
+        return REMOVED if is_proven else MISSING
+
+    def sighting(self, sighting_id: int) -> Sighting:
+        return self._found_again.get(sighting_id) or self.store.sighting(sighting_id)
+
+    def evidence_of(self, thing: Thing, near: int | None = None) -> Evidence:
+        """Its clearest sighting so far, or the one nearest to a keyframe."""
+        seen = [(own, key) for own, key in zip(thing.sighting_ids, thing.keyframe_ids) if key in self.keyframes]
+        sighting_id, key = seen[0] if near is None else min(seen, key=lambda pair: abs(pair[1] - near))
+        chart, (x, y, z) = self.scene.chart_of[thing.map_id], thing.position
+        return self.evidence_at(
+            key,
+            self.sighting(sighting_id).box,
+            place_id=thing.place_id,
+            object_id=thing.id if thing.id > 0 else None,
+            position=(x, y, z),
+            camera_pose=chart.pose_of(key),
+            world=chart.world or f"map {chart.id}",
+            in_metres=chart.is_metric,
+            last_seen_s=round(self.overall_s(self.seen_in(thing)[-1]), 3),
         )
 
-    def _overall_s(self, keyframe_id: int) -> float:
-        keyframe = self._store.keyframe(keyframe_id)
-        return self._sources[keyframe.source_id].overall_s(keyframe.time_s)
+    def evidence_at(self, keyframe_id: int, box: np.ndarray | None = None, **more: object) -> Evidence:
+        keyframe = self._all_keyframes[keyframe_id]
+        fields: dict = {
+            "place_id": self.visit_at(keyframe_id).place_id,
+            "box": None if box is None else tuple((box * keyframe.source_scale).round().astype(int).tolist()),
+        }
+        return Evidence(
+            self.sources[keyframe.source_id].name, round(keyframe.time_s, 3), **(fields | more), keyframe_id=keyframe_id,
+            _jpeg=self.store.jpeg(keyframe_id), _source_scale=keyframe.source_scale,
+        )  # fmt: skip
+
+    def visit_at(self, keyframe_id: int) -> Visit:
+        return visit_at(self.scene.visits, keyframe_id)
+
+    def overall_s(self, keyframe_id: int) -> float:
+        keyframe = self._all_keyframes[keyframe_id]
+        return self.sources[keyframe.source_id].overall_s(keyframe.time_s)
+
+    def _so_far(self, things: Iterable[Thing]) -> list[Thing]:
+        return [thing for thing in things if min(thing.keyframe_ids) in self.keyframes]
+
+    def _with_retraces(self, keyframe_ids: list[int]) -> list[int]:
+        again = (later for key in keyframe_ids for later in self._retracers.get(key, ()))
+        return sorted(self.keyframes.keys() & {*keyframe_ids, *again})
+
+    @cached_property
+    def _retracers(self) -> dict[int, list[int]]:
+        retracers = defaultdict[int, list[int]](list)
+        for keyframe in self.keyframes.values():
+            retracers[keyframe.retraces or 0].append(keyframe.id)
+        return retracers
+
+    def _with_second_look(self, noun: str, known: list[Candidate]) -> list[Candidate]:
+        findings = self._second_look.findings(noun, self.scene)
+        self._found_again |= findings.sightings
+        found = [one for one in _candidates(findings.namer, noun) if self._so_far([one.thing])]
+        kept: list[Candidate] = []
+        # Where both find a thing, the memory's own has the id that lasts.
+        for one in sorted(known + found, key=lambda one: (one.belief <= BELIEVED, one.thing.id < 0, -one.belief)):
+            if not any((one.thing.id < 0) != (other.thing.id < 0) and self._coincide(one, other) for other in kept):
+                kept.append(one)
+        return sorted(kept, key=lambda one: -one.belief)
+
+    def _coincide(self, *pair: Candidate) -> bool:
+        first, second = (dict(zip(one.thing.keyframe_ids, one.thing.sighting_ids)) for one in pair)
+        shared = first.keys() & second.keys()
+        return any(iou(self.sighting(first[key]).box, self.sighting(second[key]).box) > 0.3 for key in shared)
 
 
-class Portraits:
-    """The crops that name things. Each is embedded when it is first wanted, and kept in FAISS."""
-
-    def __init__(self, store: Store, models: Models, vocabulary: Vocabulary, lexicon: Lexicon) -> None:
-        self._store = store
-        self._models = models
-        self._vocabulary = vocabulary
-        self._lexicon = lexicon
-        self._index = VectorIndex(store, "crop")
-
-    def namer_for(self, things: Sequence[Thing]) -> Namer:
-        sums = np.zeros((len(things), self._lexicon.vectors.shape[1]))
-        for total, thing in zip(sums, things):
-            total += sum(map(self._vector, thing.portraits))
-        crops = sums / np.linalg.norm(sums, axis=1, keepdims=True)
-        return Namer(list(things), crops, self._vocabulary, self._lexicon, partial(embed_words, self._models))
-
-    def _vector(self, sighting_id: int) -> np.ndarray:
-        if sighting_id not in self._index:
-            sighting = self._store.sighting(sighting_id)
-            # One at a time, because in half precision a vector depends slightly on the batch that it was in.
-            (vector,) = self._models.embed_images([crop(self._store.image(sighting.keyframe_id), sighting.box)])
-            self._index.add(sighting_id, vector)
-        return self._index[sighting_id]
+def _candidates(namer: Namer, noun: str) -> list[Candidate]:
+    beliefs = namer.beliefs(noun)
+    order = np.argsort(-beliefs, kind="stable")[: (beliefs > 0.1).sum()]
+    return [Candidate(namer.things[index], float(beliefs[index])) for index in order]

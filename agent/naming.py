@@ -1,24 +1,44 @@
-"""Puts words to the things in a scene, and says how far each is to be believed."""
+"""Puts words to the things in a scene, and says how far each is to be believed.
+
+Three witnesses speak: the detector, the spotter, and the image-text model on the thing's crops. The weights are rounded
+from fits on rendered rooms and real clips together. Scores here are log odds.
+"""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.special import expit, logit, softmax
+from scipy.special import expit, logit, logsumexp
 
-from ..memory.objects import Thing
-from ..sensors.lexicon import SHARPNESS, Lexicon
+from ..memory.things import Thing, odds_of_things
+from ..sensors.lexicon import SHARPNESS, Lexicon, Words, legibility
 from .vocabulary import Vocabulary
 
 COLOURS = ["black", "white", "grey", "brown", "beige", "red", "orange", "yellow", "green", "blue", "purple", "pink"]
+MATERIALS = ["wooden", "metal", "plastic", "leather", "fabric", "glass"]
+SPELLINGS = {"gray": "grey", "wood": "wooden", "steel": "metal", "cloth": "fabric", "violet": "purple"}
 ANYTHING = {"object", "thing", "item"}
-CROP_SHARE = 0.6
-# A detector's best few scores above this stand for a whole object. Pieces and pairs of objects score lower.
-SURE_DETECTION = 0.972
-HALF_SUPPORT = 0.23
+CROP_SHARE = 0.4
+# Where each witness is half sure that there is a whole object. Pieces and pairs of objects score lower.
+SURE_DETECTION, SURE_SPOT, SURE_CROP = logit(0.97), -1.2, 2.5
+SUREST = 2.0
+# What it costs to be wholly covered by others of one's kind.
+CROWDING = 4.0
+# Words whose vectors are this close say the same thing.
+SYNONYMOUS = 0.93
+
+
+def steadiness(things: Sequence[Thing]) -> np.ndarray:
+    """What it says for each that it was seen often, and seldom missed."""
+    support, seen, caution = (_column(things, field) for field in ("support", "seen", "caution"))
+    return 2.5 * np.log(support / 0.38) + 0.8 * np.log(np.minimum(seen, 12) / (1 + 2 * caution))
+
+
+def is_worth_a_crop(things: Sequence[Thing]) -> np.ndarray:
+    return steadiness(things) > -SUREST - 0.5
 
 
 class Namer:
-    """`crops` has one unit vector for each thing, made from its portraits."""
+    """`crops` has a unit vector for each thing, made from its portraits, or zeros for one that isn't worth it."""
 
     def __init__(
         self,
@@ -26,71 +46,101 @@ class Namer:
         crops: np.ndarray,
         vocabulary: Vocabulary,
         lexicon: Lexicon,
-        embed_words: Callable[[Sequence[str]], np.ndarray],
+        embed_words: Callable[[Sequence[str]], Words],
     ) -> None:
-        self._things = things
+        self.things = things
         self._vocabulary = vocabulary
         self._lexicon = lexicon
         self._embed_words = embed_words
         self._crops = crops
-        in_frames = np.array([thing.appearance for thing in things]).reshape(crops.shape)
-        self._looks = CROP_SHARE * crops + (1 - CROP_SHARE) * in_frames
-        self._odds = lexicon.odds(self._looks, [thing.backing for thing in things])
-        self._crop_odds = SHARPNESS * crops @ lexicon.vectors.T
-        self._chances = softmax(self._odds, axis=1)
-        # For each thing, the words of its likeliest family.
-        self._family = lexicon.families.T[(self._chances @ lexicon.families).argmax(1)] > 0
-        self._is_real = self._reality(self._family, (softmax(self._crop_odds, axis=1) * self._family).sum(1))
+        self._legible = legibility(_column(things, "side_px"))
+        self._crop_share = (CROP_SHARE * self._legible * crops.any(1))[:, None]
+        self._best_traits = np.array([thing.best_traits for thing in things]).reshape(-1, lexicon.queries.shape[1])
+        self._odds, self._crop_odds = self._odds_of(lexicon)
+        self._crowding = CROWDING * _column(things, "crowding")
+        self._steadiness = steadiness(things)
+        self._families = (_by_family(self._odds, lexicon.families)).argmax(1)
 
     def names(self) -> list[str]:
         """The likeliest word of each thing's likeliest family."""
-        return [self._vocabulary.names[index] for index in (self._chances * self._family).argmax(1)]
+        own = np.where(self._lexicon.families.T[self._families] > 0, self._odds, -np.inf)
+        return [self._vocabulary.names[index] for index in own.argmax(1)]
+
+    def knows(self, noun: str) -> bool:
+        """Whether watching was on the lookout for it, or for the kind of thing that it narrows, as "red chair" does."""
+        return noun in ANYTHING or any(word in self._vocabulary.meanings for word in (noun, noun.partition(" ")[2]))
 
     def beliefs(self, noun: str) -> np.ndarray:
         """For each thing, from 0 to 1: that it is a real, separate object, and that it is what the noun says."""
         if noun in self._vocabulary.meanings:
-            return np.minimum(self._is_real, self._share(self._vocabulary.mask(noun)))
+            return self._believed(self._vocabulary.mask(noun))
         if noun in ANYTHING:
-            return self._is_real * ~(self._family & self._lexicon.is_background).any(1)
-        first, _, rest = noun.replace("gray ", "grey ").partition(" ")
-        if first in COLOURS and rest:
-            odds = SHARPNESS * self._crops @ self._embed_words([f"{colour} {rest}" for colour in COLOURS]).T
-            return np.minimum(self.beliefs(rest), _lead(odds, COLOURS.index(first)))
+            beliefs = np.zeros(len(self.things))
+            for family in np.unique(self._families).tolist():
+                words = (self._lexicon.families[:, family] > 0) & ~self._lexicon.is_background
+                if words.any():
+                    beliefs = np.where(self._families == family, self._believed(words), beliefs)
+            return beliefs
+        first, _, rest = noun.partition(" ")
+        first = SPELLINGS.get(first, first)
+        if rest and (choices := next((own for own in (COLOURS, MATERIALS) if first in own), None)):
+            return np.minimum(self.beliefs(rest), expit(_lead(self.fits(choices, rest), choices.index(first))))
         return self._new_word(noun)
 
-    def _share(self, mask: np.ndarray) -> np.ndarray:
-        """The chance of the masked words, against that of the likeliest other family."""
-        own, rival = self._chances @ mask, ((self._chances * ~mask) @ self._lexicon.families).max(1)
-        return own / (own + rival)
+    def fits(self, qualities: Sequence[str], noun: str) -> np.ndarray:
+        """(things, qualities): how well each, as in "red chair", describes the thing's crops."""
+        return SHARPNESS * self._crops @ self._embed_words([f"{quality} {noun}" for quality in qualities]).vectors.T
+
+    def _odds_of(self, words: Words) -> tuple[np.ndarray, np.ndarray]:
+        """By all the witnesses, and by the crops alone."""
+        by_crops = SHARPNESS * self._crops @ words.vectors.T
+        return (1 - self._crop_share) * odds_of_things(self.things, words) + 1.3 * self._crop_share * by_crops, by_crops
+
+    def _believed(self, words: np.ndarray) -> np.ndarray:
+        rivals = self._lexicon.families * ~words[:, None]
+        fit, crop_fit = (_against(odds[:, words], odds, rivals) for odds in (self._odds, self._crop_odds))
+        return self._real(fit, crop_fit, self._lexicon.queries[words], words)
 
     def _new_word(self, noun: str) -> np.ndarray:
-        """A noun outside the vocabulary has to fit a thing better than every word in it."""
-        (vector,) = self._embed_words([noun])
+        """A noun outside the vocabulary has to fit a thing better than every word in it that means something else."""
+        word, lexicon = self._embed_words([noun]), self._lexicon
         kin = self._vocabulary.mask(noun.rpartition(" ")[2])
+        same = (lexicon.vectors @ word.vectors[0] > SYNONYMOUS) & ~kin
+        odds, crop_odds = self._odds_of(word)
         # "Gaming chair" deserves whatever the detector's label adds to "chair".
-        from_labels = ((self._odds - SHARPNESS * self._looks @ self._lexicon.vectors.T) * kin).max(1)
-        fits = _lead(np.column_stack([SHARPNESS * self._looks @ vector + from_labels, self._odds]), 0)
-        in_crops = softmax(np.column_stack([SHARPNESS * self._crops @ vector, self._crop_odds]), axis=1)
-        return np.minimum(
-            fits, self._reality(np.broadcast_to(kin, self._family.shape), in_crops @ np.append(True, kin))
-        )
+        backed = lexicon.backed([thing.backing for thing in self.things]) * (kin | same)
+        odds += (1 - self._crop_share) * backed.max(1, keepdims=True)
+        fit = _against(odds, self._odds, np.diag(~same))
+        crop_fit = _against(crop_odds, self._crop_odds, lexicon.families * ~(kin | same)[:, None])
+        return self._real(fit, crop_fit, word.queries, kin | same)
 
-    def _reality(self, words: np.ndarray, crop_chance: np.ndarray) -> np.ndarray:
-        """A thing must be seen steadily, and either the detector or its own crops must be sure of what it is."""
-        agreeing = [
-            max((peak for label, peak in thing.label_peaks.items() if self._lexicon.agrees(label, own)), default=0)
-            for thing, own in zip(self._things, words)
-        ]
-        peak, support = (np.array([getattr(thing, field) for thing in self._things]) for field in ("peak", "support"))
-        by_detector = expit(2 * (_log_odds(np.array(agreeing)) - logit(SURE_DETECTION)))
-        by_crops = expit(_log_odds(crop_chance) + 5 * (support.clip(0, 0.6) - 0.3)) * expit(3 * _log_odds(peak) + 1)
-        return np.maximum(by_detector, by_crops) * expit((support - HALF_SUPPORT) / 0.06)
+    def _real(self, fit: np.ndarray, crop_fit: np.ndarray, queries: np.ndarray, words: np.ndarray) -> np.ndarray:
+        """A thing must fit its name and be seen steadily, and one of the witnesses must be sure of it."""
+        labels = {label for thing in self.things for label in thing.label_peaks}
+        agreeing = {label for label in labels if self._lexicon.agrees(label, words)}
+        peaks = [max((thing.label_peaks[key] for key in agreeing & thing.label_peaks.keys()), default=0)
+                 for thing in self.things]  # fmt: skip
+        by_detector = logit(np.clip(peaks, 0.01, 0.998)) - SURE_DETECTION - 0.8 * self._crowding
+        # The spotter gives small things less.
+        by_spotter = 1.5 * ((self._best_traits @ queries.T).max(1) - SURE_SPOT + 1 - self._legible)
+        by_crops = 0.7 * (crop_fit - SURE_CROP)
+        sure = np.maximum(by_detector, np.maximum(by_spotter, by_crops).clip(max=SUREST) - self._crowding)
+        return expit(np.minimum(fit, sure.clip(max=SUREST) + self._steadiness + 0.1 * fit.clip(max=4)))
+
+
+def _column(things: Sequence[Thing], field: str) -> np.ndarray:
+    return np.array([getattr(thing, field) for thing in things], float)
+
+
+def _by_family(odds: np.ndarray, families: np.ndarray) -> np.ndarray:
+    top = odds.max(1, keepdims=True)
+    return top + np.log(np.exp(odds - top) @ families + 1e-30)
+
+
+def _against(own: np.ndarray, odds: np.ndarray, rivals: np.ndarray) -> np.ndarray:
+    """The lead of some words together over the best of the (words, groups) of rivals."""
+    return np.asarray(logsumexp(own, axis=1)) - _by_family(odds, rivals).max(1)
 
 
 def _lead(odds: np.ndarray, column: int) -> np.ndarray:
-    """The chance of one column against the best of the others."""
-    return expit(odds[:, column] - np.delete(odds, column, axis=1).max(1))
-
-
-def _log_odds(chances: np.ndarray) -> np.ndarray:
-    return logit(chances.clip(0.01, 0.999))
+    return odds[:, column] - np.delete(odds, column, axis=1).max(1)

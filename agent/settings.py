@@ -11,6 +11,7 @@ DEFAULT_MODELS = {
     "image_text": "timm/ViT-B-16-SigLIP2",
     "appearance": "facebook/dinov2-small",
     "detector": "facebook/detr-resnet-50",
+    "spotter": "google/owlvit-base-patch32",
 }
 
 
@@ -24,21 +25,24 @@ class Settings:
     """A DINOv2 checkpoint."""
     detector: str | None = None
     """A DETR checkpoint."""
+    spotter: str | None = None
+    """An OWL-ViT or OWLv2 checkpoint."""
+    second_look: str | None = None
+    """Any of transformers' zero-shot detectors, to look again for every noun that is asked about."""
     vocabulary: Path | str | None = None
     """A file of the words that objects are listed under."""
     device: str = "auto"
 
     def checkpoints(self, stored: Mapping[str, Mapping[str, str]] | None = None) -> dict[str, Checkpoint]:
         """`stored` holds the name and revision of each model that a memory was made with."""
-        if stored is None:
-            return {role: find_checkpoint(getattr(self, role) or name) for role, name in DEFAULT_MODELS.items()}
         found = {}
-        for role, identity in stored.items():
-            name = getattr(self, role) or identity["name"]
-            if name != identity["name"] and not Path(name).is_dir():
+        for role, default in DEFAULT_MODELS.items():
+            identity = (stored or {}).get(role)
+            name = getattr(self, role) or (identity["name"] if identity else default)
+            if identity and name != identity["name"] and not Path(name).is_dir():
                 raise HippocamError(
                     f"this memory was made with {identity['name']}, and its vectors mean nothing to {name}; "
                     "leave the model unset, or start a new memory"
                 )
-            found[role] = find_checkpoint(name, identity["revision"])
+            found[role] = find_checkpoint(name, identity["revision"] if identity else None)
         return found

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..sensors.errors import HippocamError
-from ..sensors.lexicon import Lexicon
+from ..sensors.lexicon import Lexicon, Words
 
 BACKGROUND = "background"
 MOST_WORDS = 5000
@@ -53,7 +53,7 @@ class Vocabulary:
         kind = self.meanings.get(word)
         return np.array([kind in self.kinds(name) for name in self.names])
 
-    def lexicon(self, embed_words: Callable[[Sequence[str]], np.ndarray]) -> Lexicon:
+    def lexicon(self, embed_words: Callable[[Sequence[str]], Words]) -> Lexicon:
         families = np.array([self.family(name) for name in self.names])
         kinds = [self.kinds(name) for name in self.names]
         labelled = {
@@ -61,7 +61,8 @@ class Vocabulary:
             for word, name in self.meanings.items()
         }
         membership = (families[:, None] == np.unique(families)).astype(np.float32)
-        return Lexicon(embed_words(self.names), self.mask(BACKGROUND), membership, labelled)
+        words = embed_words(self.names)
+        return Lexicon(words.vectors, words.queries, self.mask(BACKGROUND), membership, labelled)
 
 
 def vocabulary_text(path: Path | None = None) -> str:

@@ -80,7 +80,7 @@ class Watcher:
         if keyframe.retraces is None:
             if not store.sightings([keyframe_id]):
                 store.add_sightings(keyframe_id, look.regions(self._lexicon))
-            self._recogniser.remember(keyframe_id, look.place(), view.features)
+            self._recogniser.remember(keyframe_id, look.place, view.features)
         return keyframe
 
     def _relearn(self, latest: Keyframe, replacements: dict[int, int]) -> None:
@@ -104,5 +104,5 @@ class Watcher:
             return self._retracing is not None
 
         if self._retracing is None or not is_retrace(recogniser.around(self._retracing)):
-            is_retrace(recogniser.candidates(keyframe, look.place()))
+            is_retrace(recogniser.candidates(keyframe, look.place))
         return links

@@ -1,34 +1,17 @@
-"""Model outputs kept on disk, keyed by the input's content, the checkpoint and the settings that shape them."""
+"""The models with their outputs cached by the input's content, the checkpoint and the code that made them."""
 
-import hashlib
-import io
-import sqlite3
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from importlib.resources import files
-from pathlib import Path
 
 import numpy as np
 
+from ..sensors.cache import Cache, digest
 from ..sensors.checkpoints import Checkpoint
 from ..sensors.keyframes import KeyframeSelector, View
-from ..sensors.lexicon import Lexicon
 from ..sensors.models import Look, Models
-from ..sensors.regions import Region
+from ..sensors.regions import Detections, Spots
 from ..sensors.sources import Frame
-
-Arrays = Mapping[str, np.ndarray]
-
-
-def digest(*parts: object) -> str:
-    hasher = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, np.ndarray):
-            hasher.update(repr((part.shape, part.dtype)).encode())
-            hasher.update(np.ascontiguousarray(part).data)
-        else:
-            hasher.update(repr(part).encode())
-    return hasher.hexdigest()[:32]
 
 
 def source_digest(*modules: str) -> str:
@@ -37,34 +20,6 @@ def source_digest(*modules: str) -> str:
     return digest(
         *(files(f"hippocam.{package}").joinpath(*rest[:-1], f"{rest[-1]}.py").read_bytes() for package, *rest in paths)
     )
-
-
-class Cache:
-    """With no folder it keeps nothing. Several processes may share one."""
-
-    def __init__(self, folder: Path | None) -> None:
-        self.folder = folder
-        self._sql = None
-        if folder:
-            folder.mkdir(parents=True, exist_ok=True)
-            self._sql = sqlite3.connect(folder / "outputs.sqlite", isolation_level=None, timeout=60)
-            self._sql.executescript(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-                "CREATE TABLE IF NOT EXISTS outputs (key TEXT PRIMARY KEY, arrays BLOB)"
-            )
-
-    def arrays(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
-        if self._sql is None:
-            return compute()
-        if row := self._sql.execute("SELECT arrays FROM outputs WHERE key = ?", (key,)).fetchone():
-            return dict(np.load(io.BytesIO(row[0]), allow_pickle=False))
-        arrays, buffer = compute(), io.BytesIO()
-        np.savez(buffer, allow_pickle=False, **arrays)
-        self._sql.execute("INSERT OR REPLACE INTO outputs VALUES (?, ?)", (key, buffer.getvalue()))
-        return arrays
-
-    def array(self, key: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
-        return self.arrays(key, lambda: {"array": compute()})["array"]
 
 
 class SharedKeyframes(KeyframeSelector):
@@ -95,41 +50,40 @@ class CachedModels(Models):
 
     def embed_images(self, images: Sequence[np.ndarray]) -> np.ndarray:
         embed = super().embed_images
-        return self.cache.array(digest(self.identity, "images", *images), lambda: embed(images))
+        return self.cache.array(digest(self.identities["image_text"], "images", *images), lambda: embed(images))
 
     @cached_property
-    def identity(self) -> str:
-        code = source_digest("sensors.image_text", "sensors.appearance", "sensors.detector")
-        return digest([checkpoint.revision for checkpoint in self.checkpoints.values()], self.runtime, code)
-
-    @cached_property
-    def regions_code(self) -> str:
-        return source_digest("sensors.regions", "sensors.segments", "sensors.lexicon")
+    def identities(self) -> dict[str, str]:
+        """Each model's adapter is the module named for its role."""
+        return {
+            role: digest(checkpoint.revision, self.runtime, source_digest(f"sensors.{role}"))
+            for role, checkpoint in self.checkpoints.items()
+        }
 
 
 class _CachedLook(Look):
     def __init__(self, models: CachedModels, rgb: np.ndarray) -> None:
         super().__init__(models, rgb)
-        self._cache, self._code, self._key = models.cache, models.regions_code, digest(models.identity, rgb)
+        self._cache, self._identities, self._content = models.cache, models.identities, digest(rgb)
+        self._afresh = Look(models, rgb)
 
-    def moment(self) -> np.ndarray:
-        return self._cache.array(digest(self._key, "moment"), super().moment)
-
+    @cached_property
     def place(self) -> np.ndarray:
-        return self._cache.array(digest(self._key, "place"), super().place)
+        return self._kept("appearance", lambda: [self._afresh.place])[0]
 
-    def regions(self, lexicon: Lexicon) -> list[Region]:
-        propose = super().regions
+    @cached_property
+    def meaning(self) -> tuple[np.ndarray, np.ndarray]:
+        moment, grid = self._kept("image_text", lambda: self._afresh.meaning)
+        return moment, grid
 
-        def compute() -> Arrays:
-            regions = propose(lexicon)
-            return {
-                "boxes": np.array([region.box for region in regions]),
-                "scores": np.array([region.score for region in regions]),
-                "labels": np.array([region.label or "" for region in regions]),
-                "looks": np.array([region.appearance for region in regions], np.float16),
-            }
+    @cached_property
+    def detections(self) -> Detections:
+        return Detections(*self._kept("detector", lambda: vars(self._afresh.detections).values()))
 
-        found = self._cache.arrays(digest(self._key, self._code, lexicon.vectors, lexicon.families), compute)
-        rows = zip(found["boxes"], found["scores"].tolist(), found["labels"].tolist(), found["looks"])
-        return [Region(box, score, label or None, look) for box, score, label, look in rows]
+    @cached_property
+    def spots(self) -> Spots:
+        return Spots(*self._kept("spotter", lambda: vars(self._afresh.spots).values()))
+
+    def _kept(self, role: str, compute: Callable[[], Iterable[np.ndarray]]) -> list[np.ndarray]:
+        key = digest(self._identities[role], self._content)
+        return list(self._cache.arrays(key, lambda: {str(at): part for at, part in enumerate(compute())}).values())

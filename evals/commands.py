@@ -8,8 +8,8 @@ from contextlib import ExitStack, closing
 from typing import Any
 
 from ..agent.words import cache_folder
+from ..sensors.cache import Cache
 from ..sensors.errors import HippocamError
-from .cache import Cache
 from .datasets import Dataset
 from .methods import Method, Workshop, find_method
 from .methods.base import VLM
@@ -57,7 +57,7 @@ def report(options: Namespace) -> None:
 
 
 def train(options: Namespace) -> None:
-    from ..sensors.sources import open_source
+    from ..sensors.opening import open_source
     from .cambrian.training import train_head
 
     for path in (*options.videos, *options.tune):

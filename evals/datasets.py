@@ -11,9 +11,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..agent.words import cache_folder
+from ..sensors.cache import digest
 from ..sensors.checkpoints import download
 from ..sensors.errors import HippocamError
-from .cache import digest
 from .metrics import is_count, split_of, truth_of
 
 Row = dict[str, Any]

@@ -11,10 +11,11 @@ from torch.nn.functional import avg_pool2d, scaled_dot_product_attention
 from transformers import AutoModelForImageTextToText, AutoTokenizer
 from transformers.models.llama.modeling_llama import rotate_half
 
+from ..sensors.cache import Cache, digest
 from ..sensors.checkpoints import Checkpoint
 from ..sensors.images import resized
 from ..sensors.runtime import Runtime, load_transformer
-from .cache import Cache, digest, source_digest
+from .cache import source_digest
 
 TOKENS_ON_LONG_SIDE = 8
 BEFORE_IMAGE, AFTER_IMAGE = "<fake_token_around_image><global-img>", "<fake_token_around_image>"

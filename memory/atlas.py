@@ -1,15 +1,15 @@
-"""Decides, visit by visit, which place each one is in, and joins their maps."""
+"""Decides, stay by stay, which site each one is in, and joins their maps. A site is one room or several."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from .maps import Map, align, facing_alike, join, link_edge, map_shot
+from .maps import Map, align, facing_alike, join, join_by_poses, link_edge, map_shot
 from .pose_graph import Edge
 from .records import Geometry, Keyframe, Link
+from .stays import SHORT_SHOT, Stay
 from .store import Store
-from .visits import SHORT_SHOT, Stay
 
 FEWEST_VIEWS = 8
 # Of the views that should match if two maps show one place, true revisits confirm over 0.7 and look-alikes under 0.35.
@@ -19,60 +19,59 @@ MATCHED, WIDE_SPREAD = 0.5, 0.2
 
 
 @dataclass(frozen=True)
-class Revisit:
-    visit_id: int
-    earlier_visit_id: int
-    views: int
-    """The number of keyframes that bear it out."""
-
-
-@dataclass(frozen=True)
 class Atlas:
-    """What the visits so far add up to. Visits are numbered from 1, and a place has the number of its first."""
+    """What the stays so far add up to. Stays are numbered from 1, and a site has the number of its first."""
 
-    place_of_visit: dict[int, int] = field(default_factory=dict)
-    visit_of_keyframe: dict[int, int] = field(default_factory=dict)
+    site_of_stay: dict[int, int] = field(default_factory=dict)
+    stay_of_keyframe: dict[int, int] = field(default_factory=dict)
     maps: list[Map] = field(default_factory=list)
-    revisits: list[Revisit] = field(default_factory=list)
 
-    def place_of(self, keyframe_id: int) -> int:
-        return self.place_of_visit[self.visit_of_keyframe[keyframe_id]]
+    def site_of(self, keyframe_id: int) -> int:
+        return self.site_of_stay[self.stay_of_keyframe[keyframe_id]]
 
     def extended(self, stay: Stay, store: Store) -> "Atlas":
-        """This atlas with one more visit. Nothing is changed in place, so a visit still going on can be tried again."""
-        visit_id, keyframes = len(self.place_of_visit) + 1, stay.keyframes
+        """This atlas with one more stay. Nothing is changed in place, so a stay still going on can be tried again."""
+        stay_id, keyframes = len(self.site_of_stay) + 1, stay.keyframes
         atlas = replace(
             self,
-            place_of_visit=self.place_of_visit | {visit_id: visit_id},
-            visit_of_keyframe=self.visit_of_keyframe | {keyframe.id: visit_id for keyframe in keyframes},
+            site_of_stay=self.site_of_stay | {stay_id: stay_id},
+            stay_of_keyframe=self.stay_of_keyframe | {keyframe.id: stay_id for keyframe in keyframes},
         )
         atlas = atlas._recognised(stay.replaces, 0)
-        retraced = [(keyframe.id, keyframe.retraces) for keyframe in keyframes if keyframe.retraces]
+        oldest = keyframes[0].id if stay.is_apart else 0
+        retraced = [(one.id, one.retraces) for one in keyframes if one.retraces and one.retraces >= oldest]
         if not stay.learned:
-            # A visit that taught nothing leaves every map, and so every count, exactly as it was.
+            # A stay that taught nothing leaves every map, and so every count, exactly as it was.
             return atlas._recognised(retraced, len(keyframes) / 3)
 
-        links, geometry = store.links(keyframe.id for keyframe in keyframes), cache(store.geometry)
+        links = [link for link in store.links(keyframe.id for keyframe in keyframes) if link.earlier_id >= oldest]
+        geometry = cache(store.geometry)
         atlas = atlas._recognised(retraced, max(MATCHED * len(keyframes), 1))
         if max(map(len, stay.shots)) < max(SHORT_SHOT, len(keyframes) / 2):
             wide = [(link.keyframe_id, link.earlier_id) for link in links if link.spread >= WIDE_SPREAD]
             atlas = atlas._recognised(wide, MATCHED * len(keyframes))
         for shot in stay.shots:
-            atlas = atlas._with_shot(shot, links, geometry)
+            atlas = atlas._with_shot(shot, stay.world, links, geometry)
         return atlas
 
-    def _with_shot(self, shot: list[Keyframe], links: list[Link], geometry: Callable[[int], Geometry]) -> "Atlas":
+    def _with_shot(
+        self, shot: list[Keyframe], world: str, links: list[Link], geometry: Callable[[int], Geometry]
+    ) -> "Atlas":
         own = {keyframe.id: geometry(keyframe.id) for keyframe in shot}
         links = [link for link in links if link.keyframe_id in own]
-        current = map_shot(own, [link for link in links if link.earlier_id in own])
+        current = map_shot(own, [link for link in links if link.earlier_id in own], world)
         atlas, apart = self, []
         for earlier in self.maps:
             between = (link for link in links if link.earlier_id in earlier.depths)
             edges = [
                 edge for link in between if (edge := link_edge(link, own[link.keyframe_id], geometry(link.earlier_id)))
             ]
-            same_place = bool(edges) and atlas.place_of(edges[0].first) == atlas.place_of(shot[0].id)
-            if joined := _joined(earlier, current, edges, set(own), 1 if same_place else FEWEST_VIEWS):
+            same_site = bool(edges) and atlas.site_of(edges[0].first) == atlas.site_of(shot[0].id)
+            if world in earlier.worlds and world in current.worlds:
+                ends = earlier.worlds[world], next(key for key, frame in own.items() if frame.is_posed)
+                current, agreeing = join_by_poses(earlier, current, {key: geometry(key) for key in ends}, edges)
+                atlas = atlas._recognised([(edge.second, edge.first) for edge in agreeing] or [ends[::-1]], 0)
+            elif joined := _joined(earlier, current, edges, set(own), 1 if same_site else FEWEST_VIEWS):
                 current, agreeing = joined
                 atlas = atlas._recognised([(edge.second, edge.first) for edge in agreeing], 0)
             else:
@@ -80,19 +79,17 @@ class Atlas:
         return replace(atlas, maps=[*apart, current])
 
     def _recognised(self, matches: list[tuple[int, int]], needed: float) -> "Atlas":
-        """Put the last visit in the place that most (keyframe, earlier keyframe) matches lead to, if enough do."""
-        visit_id = len(self.place_of_visit)
-        by_place = defaultdict[int, dict[int, int]](dict)
+        """Put the last stay in the site that most (keyframe, earlier keyframe) matches lead to, if enough do."""
+        stay_id, by_site = len(self.site_of_stay), defaultdict[int, set[int]](set)
         for keyframe_id, earlier_id in matches:
-            if self.visit_of_keyframe[earlier_id] != visit_id:
-                by_place[self.place_of(earlier_id)].setdefault(keyframe_id, self.visit_of_keyframe[earlier_id])
-        place_id, views = max(by_place.items(), key=lambda item: len(item[1]), default=(0, {}))
-        if not views or len(views) < needed or place_id == self.place_of_visit[visit_id]:
+            if self.stay_of_keyframe[earlier_id] != stay_id:
+                by_site[self.site_of(earlier_id)].add(keyframe_id)
+        site_id, views = max(by_site.items(), key=lambda item: len(item[1]), default=(0, set()))
+        if not views or len(views) < needed:
             return self
-        same = {place_id, self.place_of_visit[visit_id]}
-        places = {visit: min(same) if place in same else place for visit, place in self.place_of_visit.items()}
-        revisit = Revisit(visit_id, Counter(views.values()).most_common(1)[0][0], len(views))
-        return replace(self, place_of_visit=places, revisits=[*self.revisits, revisit])
+        same = {site_id, self.site_of_stay[stay_id]}
+        sites = {stay: min(same) if site in same else site for stay, site in self.site_of_stay.items()}
+        return replace(self, site_of_stay=sites)
 
 
 def _joined(

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from ..sensors.errors import HippocamError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE_NAME = "memory.sqlite"
 LOCK_NAME = "writer.lock"
 
@@ -43,11 +43,21 @@ class Database:
             raise HippocamError(
                 f"{self.folder} has memory format {version} and this hippocam reads up to {FORMAT_VERSION}; upgrade it"
             )
-        if version == 0:
-            schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
-            self.sql.execute("PRAGMA journal_mode = WAL")
-            self.sql.executescript(f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
+        if version < FORMAT_VERSION:
+            self.become_writer()
+            try:
+                self._upgrade()
+            finally:
+                self._lock.release()
         self.sql.execute("PRAGMA synchronous = NORMAL")
+
+    def _upgrade(self) -> None:
+        """All the steps are one transaction, so an interruption leaves the memory as it was."""
+        (version,) = self.sql.execute("PRAGMA user_version").fetchone()
+        steps = (Path(__file__).with_name("formats") / f"{step + 1}.sql" for step in range(version, FORMAT_VERSION))
+        script = "".join(step.read_text(encoding="utf-8") for step in steps)
+        self.sql.execute("PRAGMA journal_mode = WAL")
+        self.sql.executescript(f"BEGIN IMMEDIATE; {script} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
 
     @property
     def is_writer(self) -> bool:

@@ -43,7 +43,8 @@ class Extent:
         frames, radius = np.arange(len(cameras.scales)), np.linalg.norm(self.half_size)
         centres = cameras.to_camera(frames, self.centre[None])[:, 0]
         sideways = (centres[:, 2:] + radius) * cameras.half_sizes_px / cameras.focals_px[:, None] + radius
-        return frames[(np.abs(centres[:, :2]) < sideways).all(1) & (centres[:, 2] - radius < cameras.reach)]
+        frames = frames[(np.abs(centres[:, :2]) < sideways).all(1)]
+        return frames[centres[frames, 2] - 0.7 * radius < cameras.far_at(frames, centres[frames])]
 
     def crowds(self, other: "Extent") -> bool:
         """Whether the two are too close to be separate solid things."""

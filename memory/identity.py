@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..sensors.boxes import area, iou, share_inside
+from ..sensors.boxes import area, near_iou, share_inside
 from .extents import Extent
 from .tracklets import Evidence
 
@@ -16,7 +16,8 @@ FORGIVEN = 0.7
 ALIKE = 0.45
 CLASHES = 0.15
 ACCOUNTED = 0.6
-LARGER = 10
+LARGER = 3.5
+CLOSE_KIN = 0.7
 CLAIMED_IOU = 0.3
 LOYALTY = 0.1
 NESTED = 0.75
@@ -70,7 +71,7 @@ class Group:
         expected, boxes = self.expected(rows), self.evidence.boxes[rows]
         hidden = self.evidence.foot_hidden[rows] * (expected[:, 3] - boxes[:, 3]).clip(0)
         expected[:, 3] -= FORGIVEN * hidden
-        return iou(expected, boxes)
+        return near_iou(expected, boxes)
 
     def seen_apart_from(self, other: "Group") -> bool:
         _, mine, theirs = np.intersect1d(self.frames, other.frames, return_indices=True)
@@ -81,13 +82,13 @@ class Group:
     def with_(self, other: "Group") -> "Group":
         return Group(self.evidence, np.union1d(self.rows, other.rows))
 
-    def chances(self) -> float:
-        """The number of frames that had it in view, each counted by how much of it and how large."""
-        cameras = self.evidence.cameras
+    @cached_property
+    def misses(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The frames that had it in view and didn't see it, its box in each, and how much of it and how large."""
         frames = np.setdiff1d(self.in_sight, self.frames)
-        boxes, in_view = self.extent.project(cameras, frames)
-        size = (area(boxes) / self.usual_area).clip(0, 1)
-        return len(np.unique(self.frames)) + float((in_view * size)[in_view > 0.4].sum())
+        boxes, in_view = self.extent.project(self.evidence.cameras, frames)
+        weights = in_view * (area(boxes) / self.usual_area).clip(0, 1)
+        return frames[in_view > 0.4], boxes[in_view > 0.4], weights[in_view > 0.4]
 
 
 def identify(evidence: Evidence, tracklets: list[np.ndarray]) -> list[Group]:
@@ -191,13 +192,12 @@ def _claims(rival: Group, group: Group) -> tuple[np.ndarray, np.ndarray]:
     nearest = np.searchsorted(rival.frames, group.frames).clip(max=len(rival.rows) - 1)
     is_free, own = rival.frames[nearest] != group.frames, rival.evidence.boxes[rival.rows[nearest]]
     in_sight = np.isin(group.frames, rival.in_sight)
-    claims = iou(boxes, expected) * is_free * in_sight
+    claims = near_iou(boxes, expected) * is_free * in_sight
     nested = ~is_free & (np.maximum(share_inside(boxes, own), share_inside(own, boxes)) > NESTED)
     covered = (share_inside(boxes, expected) > COVERED) & in_sight
     same_space = group.extent.crowds(rival.extent)
     # A row of books passes for a bookshelf, but must not swallow the bookshelf around it.
     is_larger = area(boxes) > LARGER * np.where(is_free, area(expected), area(own))
-    accounted = (
-        (claims > CLAIMED_IOU) | (nested & ~is_larger) | (covered & is_free) | (same_space & (is_free | covered))
-    )
-    return claims, accounted
+    is_piece = (nested | (covered & is_free) | (same_space & (is_free | covered))) & ~is_larger
+    # A chair in front of a desk rubs off on it, so only close kin can be pieces of one another.
+    return claims, (claims > CLAIMED_IOU) | (is_piece & (rival.profile @ group.profile > CLOSE_KIN))

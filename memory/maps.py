@@ -1,7 +1,7 @@
 """Maps: shots with their loops closed, and aligned with one another where many views agree on how."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress, pairwise
 
 import numpy as np
@@ -14,6 +14,7 @@ FIRM_SPREAD = 0.14
 AGREED_TURN = 0.26
 AGREED_SHIFT = 0.4
 MOST_TRIALS = 60
+POSED_WEIGHT = 3.0
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Map:
     depths: dict[int, float]
     """How far away each keyframe's scene is, at the keyframe's own scale."""
     edges: list[Edge]
+    worlds: dict[str, int] = field(default_factory=dict)
+    """For each world that it is posed in, the latest posed keyframe."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Alignment:
     """The links that agree with it."""
 
 
-def map_shot(geometry: Mapping[int, Geometry], links: list[Link]) -> Map:
+def map_shot(geometry: Mapping[int, Geometry], links: list[Link], world: str) -> Map:
     """One shot's keyframes, in order, with the links among them."""
     poses = {keyframe_id: np.linalg.inv(frame.camera_from_shot) for keyframe_id, frame in geometry.items()}
     depths = {keyframe_id: frame.usual_depth() for keyframe_id, frame in geometry.items()}
@@ -42,12 +45,14 @@ def map_shot(geometry: Mapping[int, Geometry], links: list[Link]) -> Map:
         shared = np.intersect1d(before.track_ids, after.track_ids, return_indices=True)[2]
         # Points without parallax still pin down a turn.
         support = after.weights[shared] @ np.where(after.measured[shared], 1, 0.2)
-        weight = float(np.clip(support / 100, 0.03, 1.5))
-        edges.append(Edge(first, second, before.camera_from_shot @ poses[second], depths[second], weight, False))
+        weight = POSED_WEIGHT if before.is_posed and after.is_posed else float(np.clip(support / 100, 0.03, 1.5))
+        step = before.camera_from_shot @ poses[second]
+        edges.append(Edge(first, second, step, depths[second], weight, False, before.is_metric and after.is_metric))
 
     loops = [edge for link in links if (edge := link_edge(link, geometry[link.keyframe_id], geometry[link.earlier_id]))]
     edges += _plausible(loops, edges, poses)
-    return Map(optimise(poses, edges), depths, edges)
+    posed = [keyframe_id for keyframe_id, frame in geometry.items() if frame.is_posed]
+    return Map(optimise(poses, edges), depths, edges, {world: posed[-1]} if len(posed) > len(geometry) / 2 else {})
 
 
 def _plausible(loops: list[Edge], chain: list[Edge], poses: Mapping[int, np.ndarray]) -> list[Edge]:
@@ -72,9 +77,11 @@ def link_edge(link: Link, here: Geometry, earlier: Geometry) -> Edge | None:
     scale = float(np.median(ratios[both] if both.sum() >= 3 else ratios))
     if scale <= 0:
         return None
+    if is_metric := here.is_metric and earlier.is_metric:
+        scale = 1.0
     earlier_from_camera = np.linalg.inv(link.camera_from_earlier) @ np.diag([scale, scale, scale, 1])
     weight = min(link.spread, 0.5) * (1 if both.sum() >= 3 else 0.4)
-    return Edge(link.earlier_id, link.keyframe_id, earlier_from_camera, here.usual_depth(), weight, True)
+    return Edge(link.earlier_id, link.keyframe_id, earlier_from_camera, here.usual_depth(), weight, True, is_metric)
 
 
 def align(earlier: Map, later: Map, edges: list[Edge]) -> Alignment:
@@ -90,6 +97,16 @@ def align(earlier: Map, later: Map, edges: list[Edge]) -> Alignment:
 
     trials = map(placed_by, edges[:: 1 + len(edges) // MOST_TRIALS])
     return max(trials, key=lambda alignment: sum(edge.weight for edge in alignment.edges))
+
+
+def join_by_poses(earlier: Map, later: Map, ends: Mapping[int, Geometry], edges: list[Edge]) -> tuple[Map, list[Edge]]:
+    """Maps posed in one world need no proof. `ends` holds a posed keyframe of each. Also returns the edges that fit."""
+    (first, before), (second, after) = ends.items()
+    step = np.linalg.inv(before.world_from_camera) @ after.world_from_camera
+    placing = earlier.map_from_camera[first] @ step @ np.linalg.inv(later.map_from_camera[second])
+    tie = Edge(first, second, step, after.usual_depth(), 0.3, False, True)
+    joined = join(earlier, later, [tie, *edges], placing)
+    return joined, joined.edges[len(earlier.edges) + len(later.edges) + 1 :]
 
 
 def facing_alike(earlier: Map, later: Map, earlier_from_later: np.ndarray) -> np.ndarray:
@@ -111,7 +128,7 @@ def join(earlier: Map, later: Map, edges: list[Edge], placing: np.ndarray) -> Ma
     rough = (turns < 1.5 * AGREED_TURN) & (shifts < AGREED_SHIFT + 2 * rescales + 2 * turns)
     edges = [*earlier.edges, *later.edges, *compress(edges, rough)]
     poses = earlier.map_from_camera | {key: placing @ pose for key, pose in later.map_from_camera.items()}
-    return Map(optimise(poses, edges), earlier.depths | later.depths, edges)
+    return Map(optimise(poses, edges), earlier.depths | later.depths, edges, earlier.worlds | later.worlds)
 
 
 def _disagreement(

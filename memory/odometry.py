@@ -1,4 +1,4 @@
-"""Camera poses and point depths along one unbroken shot, from its tracks alone."""
+"""Camera poses and point depths along one unbroken shot, from its tracks and whatever the caller has measured."""
 
 from copy import deepcopy
 
@@ -6,13 +6,17 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ..sensors.readings import Readings
 from .bundle import Bundle
+from .given import GivenPoses, level_depth
 from .records import Geometry
 
 FREE_FRAMES = 9
 WINDOW = 14
 # A shot starts with nothing to lean on, so its first frames are all solved together.
 OPENING = 20
+# Until this many, a second reading of the scene is followed, with near and far exchanged.
+RIVALRY = 12
 USUAL_FOCAL_PX = 560.0
 STILL_PX = 0.7
 OUTLIER_PX = 3.0
@@ -23,21 +27,55 @@ class Odometry:
     """A sliding window that never loses the camera: without evidence it coasts."""
 
     def __init__(self) -> None:
-        self._window: list[Geometry] = []
-        self._count = 0
-        self._focal_px = USUAL_FOCAL_PX
+        self._solutions = [_Solution()]
 
-    def add(self, time_s: float, points: np.ndarray, track_ids: np.ndarray, weights: np.ndarray) -> list[Geometry]:
-        """Returns the latest keyframes, this one last. Later calls go on refining them in place."""
+    def add(
+        self, time_s: float, points: np.ndarray, track_ids: np.ndarray, weights: np.ndarray, readings: Readings
+    ) -> list[Geometry]:
+        """Returns the latest keyframes, this one last. Later calls go on refining them."""
+        for solution in self._solutions:
+            solution.add(time_s, points, track_ids, weights.copy(), readings)
+        best, *rivals = sorted(self._solutions, key=lambda solution: solution.cost)
+        if best.is_metric or best.count >= RIVALRY:
+            rivals = []
+        elif best.count > 1 and (not rivals or best.resembles(rivals[0])):
+            rivals = [deepcopy(best)]
+            rivals[0].refine(inside_out=True)
+        self._solutions = sorted([best, *rivals], key=lambda solution: solution.cost)
+        return self._solutions[0].window
+
+
+class _Solution:
+    def __init__(self) -> None:
+        self.window: list[Geometry] = []
+        self.count = 0
+        self.cost = 0.0
+        self.is_metric = False
+        self._focal_px = USUAL_FOCAL_PX
+        self._knows_lens = False
+        self._given = GivenPoses()
+
+    def add(
+        self, time_s: float, points: np.ndarray, track_ids: np.ndarray, weights: np.ndarray, readings: Readings
+    ) -> None:
+        if readings.intrinsics is not None:
+            self._focal_px, self._knows_lens = float(readings.intrinsics[:2].mean()), True
         depths, measured = np.ones(len(points), np.float32), np.zeros(len(points), bool)
-        new = Geometry(time_s, points, track_ids, weights, np.eye(4), self._focal_px, depths, measured)
-        if self._window:
-            self._predict(self._window[-1], new)
-        self._count += 1
-        opening = self._count <= OPENING
-        self._window = [*self._window, new][-(OPENING if opening else WINDOW) :]
-        self._refine(opening)
-        return self._window
+        new = Geometry(time_s, points, track_ids, weights, np.eye(4), self._focal_px, depths, measured, readings)
+        if self.window:
+            self._predict(self.window[-1], new)
+        self._given.place(new, self.window, self._knows_lens)
+        level_depth(new, self.window)
+        _take_depth(new)
+        self.count += 1
+        self.is_metric |= new.is_metric
+        self.window = [*self.window, new][-(OPENING if self.count <= OPENING else WINDOW) :]
+        self.refine()
+
+    def resembles(self, other: "_Solution") -> bool:
+        """Whether both have the camera going the same way."""
+        ours, theirs = (one.window[-1].camera_from_shot[:3, 3] for one in (self, other))
+        return bool(ours @ theirs > 0.8 * np.linalg.norm(ours) * np.linalg.norm(theirs))
 
     def _predict(self, last: Geometry, new: Geometry) -> None:
         _, here, there = np.intersect1d(new.track_ids, last.track_ids, return_indices=True)
@@ -55,24 +93,33 @@ class Odometry:
             new_from_last, inliers = locate(solid, rays, 8 / self._focal_px)
             if inliers.mean() < 1 / 3 or np.linalg.norm(new_from_last[:3, 3]) > 0.6 * last.usual_depth():
                 new_from_last = _pose(_turn(solid, rays), np.zeros(3))
-        elif len(self._window) > 1:
-            new_from_last = last.camera_from_shot @ np.linalg.inv(self._window[-2].camera_from_shot)
+        elif len(self.window) > 1:
+            new_from_last = last.camera_from_shot @ np.linalg.inv(self.window[-2].camera_from_shot)
         new.camera_from_shot = new_from_last @ last.camera_from_shot
 
-    def _refine(self, opening: bool) -> None:
-        window = self._window
-        bundle, anchors, seen = _bundle_of(window, self._focal_px)
+    def refine(self, inside_out: bool = False) -> None:
+        window, opening, given = self.window, self.count <= OPENING, self._given.of(self.window)
+        bundle, anchors, seen = _bundle_of(window, self._focal_px, given)
         if len(anchors) < FEWEST_POINTS:
             return
-        bundle.triangulate(bundle.anchor_frame == len(window) - 2)
-        if not opening:
-            focal_prior = self._focal_px, 3000.0 * min(self._count, 100)
-            information = bundle.adjust(len(window) - FREE_FRAMES, focal_prior, (4, 2, 1, 1))
-        elif len(window) <= 10:
-            bundle, information = min(_opened(_inside_out(bundle)), _opened(bundle), key=lambda start: start[0].cost())
+        bundle.triangulate((bundle.anchor_frame == len(window) - 2) & np.isnan(bundle.given_inverse_depth))
+        if inside_out:
+            _turn_inside_out(bundle)
+        # Given poses hold the window in place, so that none of its own errors is handed on.
+        fixed = 0 if len(given) > len(window) / 2 else 1 if opening else len(window) - FREE_FRAMES
+        if self._knows_lens:
+            focal_prior = self._focal_px, 1e12
         else:
-            bundle, information = _opened(bundle)
-        self._focal_px = float(np.clip(bundle.focal_px, 200, 2000))
+            focal_prior = (USUAL_FOCAL_PX, 300.0) if opening else (self._focal_px, 3000.0 * min(self.count, 100))
+        information = bundle.adjust(fixed, focal_prior, (8, 4, 2, 1, 1) if opening else (4, 2, 1, 1))
+        if opening and not self.is_metric:
+            scale = np.median(bundle.inverse_depth)
+            bundle.inverse_depth /= scale
+            bundle.camera_from_map[:, :3, 3] *= scale
+            information *= scale**2
+        self.cost = bundle.cost()
+        if not self._knows_lens:
+            self._focal_px = float(np.clip(bundle.focal_px, 200, 2000))
 
         wrong = bundle.errors_px() > OUTLIER_PX
         mostly_right = np.bincount(bundle.seen_point, wrong) <= 0.25 * np.bincount(bundle.seen_point)
@@ -89,11 +136,19 @@ class Odometry:
             # What a frame learned from frames that have left the window is better than what is left in it.
             update = measured[own] | ~frame.measured | opening
             frame.depths[update], frame.measured[update] = depths[own][update], measured[own][update]
-            if opening or index >= len(window) - FREE_FRAMES:
+            _take_depth(frame)
+            if opening or index >= fixed:
                 frame.camera_from_shot, frame.focal_px = bundle.camera_from_map[index], self._focal_px
 
 
-def _bundle_of(window: list[Geometry], focal_px: float) -> tuple[Bundle, np.ndarray, np.ndarray]:
+def _take_depth(frame: Geometry) -> None:
+    known = np.isfinite(given := frame.depth_at(frame.points))
+    frame.depths[known], frame.measured[known] = given[known], True
+
+
+def _bundle_of(
+    window: list[Geometry], focal_px: float, given_poses: dict[int, np.ndarray]
+) -> tuple[Bundle, np.ndarray, np.ndarray]:
     """Also returns which of the window's points, counted end to end, are the anchors and the observations."""
     frames = np.repeat(np.arange(len(window)), [len(frame.points) for frame in window])
     pixels, depths, weights, ids = (
@@ -116,27 +171,18 @@ def _bundle_of(window: list[Geometry], focal_px: float) -> tuple[Bundle, np.ndar
         seen_pixel=pixels[seen].astype(float),
         seen_weight=weights[seen].astype(float),
         tracked_on=(np.diff(track[seen], prepend=-1) == 0) & (ids[seen] >= 0),
+        given_inverse_depth=1 / np.concatenate([frame.depth_at(frame.points) for frame in window])[anchors],
+        given_poses=given_poses,
     )
     return bundle, anchors, seen
 
 
-def _opened(bundle: Bundle) -> tuple[Bundle, np.ndarray]:
-    """Adjust all but the first frame, and scale the map so that the usual depth is 1."""
-    information = bundle.adjust(1, (USUAL_FOCAL_PX, 300.0), (8, 4, 2, 1, 1))
-    scale = np.median(bundle.inverse_depth)
-    bundle.inverse_depth /= scale
-    bundle.camera_from_map[:, :3, 3] *= scale
-    return bundle, information * scale**2
-
-
-def _inside_out(bundle: Bundle) -> Bundle:
+def _turn_inside_out(bundle: Bundle) -> None:
     """A small sideways step looks the same as the opposite step in a scene with near and far exchanged."""
-    mirror = deepcopy(bundle)
-    mirror.inverse_depth = (2 - bundle.inverse_depth).clip(0.2, 5)
     turns = Rotation.from_rotvec(2 * np.cross([0, 0, 1], bundle.camera_from_map[:, :3, 3])).as_matrix()
-    mirror.camera_from_map[:, :3, :3] = turns @ mirror.camera_from_map[:, :3, :3]
-    mirror.camera_from_map[:, :2, 3] *= -1
-    return mirror
+    bundle.inverse_depth = (2 - bundle.inverse_depth).clip(0.2, 5)
+    bundle.camera_from_map[:, :3, :3] = turns @ bundle.camera_from_map[:, :3, :3]
+    bundle.camera_from_map[:, :2, 3] *= -1
 
 
 def locate(solid: np.ndarray, rays: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:

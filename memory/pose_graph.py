@@ -14,6 +14,7 @@ from scipy.spatial.transform import Rotation
 TOLERANCES = (40, 20, 10, 6, 4, 3, 3, 3)
 # The error of a well-measured edge: shift as a share of the depth, turn in radians, log scale.
 USUAL_ERROR = np.array([0.01, 0.01, 0.01, 0.005, 0.005, 0.005, 0.015])
+METRIC_STIFFNESS = 2000.0
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Edge:
     """How far away the scene is from the second."""
     weight: float
     is_loop: bool
+    is_metric: bool = False
+    """Whether both ends are in metres, so that the scale can't differ."""
 
 
 def optimise(map_from_camera: dict[int, np.ndarray], edges: list[Edge]) -> dict[int, np.ndarray]:
@@ -38,6 +41,7 @@ def optimise(map_from_camera: dict[int, np.ndarray], edges: list[Edge]) -> dict[
     ends = np.array([(node[edge.first], node[edge.second]) for edge in edges])
     undo = np.linalg.inv([edge.first_from_second for edge in edges])
     stiffness = np.array([[edge.weight / edge.depth] * 3 + [edge.weight] * 4 for edge in edges]) / USUAL_ERROR
+    stiffness[[edge.is_metric for edge in edges], 6] = METRIC_STIFFNESS
     is_loop = np.array([edge.is_loop for edge in edges])
     for tolerance in TOLERANCES:
         between = np.linalg.inv(poses[ends[:, 0]]) @ poses[ends[:, 1]]

@@ -1,9 +1,10 @@
 """The rows of a memory. Everything else is derived from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..sensors.readings import Readings
 from ..sensors.regions import Region
 
 
@@ -16,8 +17,14 @@ class SourceRecord:
     start_s: float
     """The time of the first frame on the source's own clock."""
     duration_s: float
+    world: str | None
+    """Names the frame of its poses. None stands for a frame of its own."""
     offset_s: float
     """The length of all the sources before it."""
+
+    @property
+    def world_name(self) -> str:
+        return self.world or f"source {self.id}"
 
     def overall_s(self, time_s: float) -> float:
         """A time on this source's clock, counted over all sources."""
@@ -44,7 +51,7 @@ class Keyframe:
 
 @dataclass
 class Geometry:
-    """A keyframe's points and pose, in the coordinates and the arbitrary scale of its shot."""
+    """A keyframe's points and pose, in the coordinates of its shot. The scale is arbitrary without readings."""
 
     time_s: float
     points: np.ndarray
@@ -57,7 +64,34 @@ class Geometry:
     depths: np.ndarray
     """(count,) the best guess for each point."""
     measured: np.ndarray
-    """(count,) whether parallax bears out that guess."""
+    """(count,) whether parallax or a depth image bears out that guess."""
+    readings: Readings = field(default_factory=Readings)
+    depth_gain: float = 1.0
+    """Brings the depth image to the scale of those before it, from which an estimated one wanders."""
+    is_posed: bool = False
+    """Whether the caller gave a pose, and the picture doesn't belie it."""
+
+    @property
+    def is_metric(self) -> bool:
+        return self.is_posed or self.readings.depth_m is not None
+
+    @property
+    def world_from_camera(self) -> np.ndarray:
+        """Only where it is posed."""
+        pose = self.readings.world_from_centre()
+        assert pose is not None
+        return pose
+
+    def depth_at(self, points: np.ndarray) -> np.ndarray:
+        """From the depth image, and NaN where it has none."""
+        return self.depth_gain * self.readings.depth_at(points)
+
+    def surface(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Pixels whose depths are known, with those depths: among the samples if there is a depth image."""
+        if self.readings.depth_m is None:
+            return self.points[self.measured], self.depths[self.measured]
+        known = np.isfinite(depths := self.depth_at(samples))
+        return samples[known], depths[known]
 
     def usual_depth(self) -> float:
         known = self.depths[self.measured] if self.measured.sum() >= 10 else self.depths
@@ -88,3 +122,14 @@ class Sighting(Region):
 
     id: int
     keyframe_id: int
+
+
+@dataclass(frozen=True)
+class Correction:
+    """Something that the user has put right."""
+
+    id: int
+    kind: str
+    subject: list[int]
+    """Keyframes for a place or visit, and sightings for an object, since these never change."""
+    words: str | None

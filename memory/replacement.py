@@ -12,8 +12,8 @@ from ..sensors.boxes import iou
 from ..sensors.keyframes import View
 from .records import Keyframe
 from .shots import SPARSE_GAP_S, centre
+from .stays import LAPSE_S, SHORT_SHOT
 from .store import Store
-from .visits import LAPSE_S, SHORT_SHOT
 
 RETRACED_SHARE = 0.9
 # Replacing means looking at the shot again, all at once. Longer shots are joined instead.
@@ -66,7 +66,7 @@ def stored_view(store: Store, keyframe: Keyframe) -> View:
     points = geometry.points[tracked] + centre((keyframe.width, keyframe.height))
     return View(
         keyframe.time_s, store.jpeg(keyframe.id), keyframe.source_scale, points, geometry.track_ids[tracked],
-        keyframe.surprise, follows=keyframe.id != keyframe.shot_id,
+        keyframe.surprise, follows=keyframe.id != keyframe.shot_id, readings=geometry.readings,
     )  # fmt: skip
 
 

@@ -1,5 +1,6 @@
 """What a memory knows at one moment: its visits, places and things, and the graph that ties them together."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -7,8 +8,8 @@ from typing import Any
 
 import networkx as nx
 
-from .atlas import Revisit
-from .objects import Thing
+from .charts import Chart
+from .things import Thing
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,18 @@ class Visit:
     """The first."""
 
 
+def visit_at(visits: list[Visit], keyframe_id: int) -> Visit:
+    return visits[bisect_right(visits, keyframe_id, key=lambda visit: visit.keyframe_id) - 1]
+
+
+@dataclass(frozen=True)
+class Revisit:
+    visit_id: int
+    earlier_visit_id: int
+    views: int
+    """The number of keyframes that bear it out."""
+
+
 @dataclass(frozen=True)
 class Place:
     id: int
@@ -36,17 +49,24 @@ class Place:
 class Scene:
     visits: list[Visit]
     revisits: list[Revisit]
+    loops: list[tuple[int, int]]
+    """Each keyframe that shows an earlier view again, with that view."""
     things: list[Thing]
-    place_of_thing: list[int]
+    charts: list[Chart]
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Scene":
         return cls(
             [Visit(**visit) for visit in fields["visits"]],
             [Revisit(**revisit) for revisit in fields["revisits"]],
+            [(key, earlier) for key, earlier in fields["loops"]],
             [Thing(**thing) for thing in fields["things"]],
-            fields["place_of_thing"],
+            [Chart(**chart) for chart in fields["charts"]],
         )
+
+    @cached_property
+    def chart_of(self) -> dict[int, Chart]:
+        return {chart.id: chart for chart in self.charts}
 
     @cached_property
     def graph(self) -> nx.MultiDiGraph:

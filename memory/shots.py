@@ -12,6 +12,7 @@ from .records import Geometry
 SPARSE_GAP_S = 0.3
 # Matched features are placed less exactly than tracked corners, and slip along floorboards.
 FEATURE_WEIGHT = 0.4
+GIVES_METRES = {"depth_m", "world_from_camera"}
 
 
 class Shot:
@@ -26,10 +27,14 @@ class Shot:
         self._track_offset = 0
         self._next_track = 0
         self._size = (0, 0)
+        self._kinds = frozenset[str]()
 
     def runs_on_to(self, view: View, gap_s: float) -> bool:
         """`gap_s` is the time since the frame before the view."""
-        if view.follows:
+        if view.readings.kinds & GIVES_METRES and not self._kinds & GIVES_METRES:
+            # A shot keeps the scale that it opened with.
+            return False
+        if view.follows or "world_from_camera" in view.readings.kinds & self._kinds:
             return True
         if gap_s < SPARSE_GAP_S or self._features is None or view.size != self._size:
             return False
@@ -38,7 +43,7 @@ class Shot:
 
     def add(self, view: View) -> list[Geometry]:
         """Returns the geometry of the latest keyframes, this one last."""
-        features = view.features
+        features, self._kinds = view.features, self._kinds | view.readings.kinds
         pairs = match_features(features, self._features) if self._features else NO_MATCHES
         feature_ids = -1 - self._features_seen - np.arange(len(features.points), dtype=np.int32)
         feature_ids[pairs[:, 0]] = self._feature_ids[pairs[:, 1]]
@@ -54,9 +59,8 @@ class Shot:
         weights = firmness(view.grey, points)
         weights[: len(feature_ids)] *= FEATURE_WEIGHT
         centred = points - centre(view.size)
-        return self._odometry.add(
-            view.time_s, centred, np.concatenate([feature_ids, track_ids], dtype=np.int32), weights
-        )
+        ids = np.concatenate([feature_ids, track_ids], dtype=np.int32)
+        return self._odometry.add(view.time_s, centred, ids, weights, view.readings)
 
 
 def centre(size: tuple[int, int]) -> np.ndarray:

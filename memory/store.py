@@ -1,9 +1,10 @@
 """Reads and writes the records of a memory."""
 
+import base64
 import io
 import json
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import astuple
+from dataclasses import astuple, fields
 from datetime import datetime
 from typing import Any
 
@@ -11,11 +12,12 @@ import numpy as np
 
 from ..sensors.features import Features
 from ..sensors.images import from_jpeg
+from ..sensors.readings import Readings
 from ..sensors.regions import Region
 from .database import Database
-from .records import Geometry, Keyframe, Link, Sighting, SourceRecord
+from .records import Correction, Geometry, Keyframe, Link, Sighting, SourceRecord
 
-SIGHTINGS = "SELECT box, score, label, appearance, id, keyframe_id FROM sightings"
+SIGHTINGS = "SELECT box, score, label, appearance, traits, id, keyframe_id FROM sightings"
 AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -25,10 +27,10 @@ class Store:
         self._sql = database.sql
         self._derived: dict[str, tuple[str, Any]] = {}
 
-    def add_source(self, name: str, started_at: datetime | None, start_s: float) -> int:
+    def add_source(self, name: str, started_at: datetime | None, world: str | None, start_s: float) -> int:
         started = started_at.isoformat() if started_at else None
-        row = name.encode(errors="replace").decode(), started, start_s
-        return self._sql.execute("INSERT INTO sources VALUES (NULL, ?, ?, ?, 0)", row).lastrowid or 0
+        row = name.encode(errors="replace").decode(), started, start_s, world
+        return self._sql.execute("INSERT INTO sources VALUES (NULL, ?, ?, ?, 0, ?)", row).lastrowid or 0
 
     def set_duration(self, source_id: int, duration_s: float) -> None:
         self._sql.execute("UPDATE sources SET duration_s = ? WHERE id = ?", (duration_s, source_id))
@@ -45,6 +47,9 @@ class Store:
         self._sql.execute("INSERT OR REPLACE INTO keyframes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(keyframe))
         self._sql.execute("INSERT OR IGNORE INTO images VALUES (?, ?)", (keyframe.id, jpeg))
         self._sql.execute("INSERT OR REPLACE INTO tracks VALUES (?, ?, ?, ?)", (keyframe.id, *tracks))
+        if geometry.readings.kinds:
+            readings = (None if value is None else _pack(value) for value in vars(geometry.readings).values())
+            self._sql.execute("INSERT OR IGNORE INTO readings VALUES (?, ?, ?, ?)", (keyframe.id, *readings))
 
     def keyframe(self, keyframe_id: int) -> Keyframe:
         return Keyframe(*self._sql.execute("SELECT * FROM keyframes WHERE id = ?", (keyframe_id,)).fetchone())
@@ -79,16 +84,20 @@ class Store:
 
     def set_pose(self, keyframe_id: int, geometry: Geometry) -> None:
         pose, depths, measured = map(_pack, (geometry.camera_from_shot, geometry.depths, geometry.measured))
-        row = keyframe_id, pose, geometry.focal_px, depths, measured
-        self._sql.execute("INSERT OR REPLACE INTO poses VALUES (?, ?, ?, ?, ?)", row)
+        row = keyframe_id, pose, geometry.focal_px, depths, measured, geometry.depth_gain, geometry.is_posed
+        self._sql.execute("INSERT OR REPLACE INTO poses VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def geometry(self, keyframe_id: int) -> Geometry:
         row = self._sql.execute(
-            """SELECT time_s, points, track_ids, weights, camera_from_shot, focal_px, depths, measured
-            FROM keyframes JOIN tracks ON keyframe_id = id JOIN poses USING (keyframe_id) WHERE id = ?""",
+            """SELECT time_s, points, track_ids, weights, camera_from_shot, focal_px, depths, measured,
+            depth_m, world_from_camera, intrinsics, depth_gain, is_posed
+            FROM keyframes JOIN tracks ON keyframe_id = id JOIN poses USING (keyframe_id)
+            LEFT JOIN readings USING (keyframe_id) WHERE id = ?""",
             (keyframe_id,),
         ).fetchone()
-        return Geometry(*_unpacked(row))
+        *seen, depth_m, world_from_camera, intrinsics, depth_gain, is_posed = _unpacked(row)
+        readings = Readings(depth_m, world_from_camera, intrinsics)
+        return Geometry(*seen, readings=readings, depth_gain=depth_gain, is_posed=bool(is_posed))
 
     def add_descriptors(self, keyframe_id: int, features: Features) -> None:
         self._sql.execute("INSERT INTO descriptors VALUES (?, ?)", (keyframe_id, _pack(features.descriptors)))
@@ -109,16 +118,45 @@ class Store:
         query = f"SELECT * FROM links WHERE keyframe_id {AMONG} ORDER BY keyframe_id, earlier_id"
         return [Link(*_unpacked(row)) for row in self._sql.execute(query, (json.dumps(list(keyframe_ids)),))]
 
-    def linked(self, spread: float) -> set[int]:
-        """The keyframes with a link of at least this spread."""
-        return {row[0] for row in self._sql.execute("SELECT keyframe_id FROM links WHERE spread >= ?", (spread,))}
+    def link_ends(self, spread: float) -> list[tuple[int, int, float]]:
+        """The keyframe, earlier keyframe and spread of each link that has at least this spread, the widest first."""
+        query = "SELECT keyframe_id, earlier_id, spread FROM links WHERE spread >= ? ORDER BY spread DESC, 1, 2"
+        return self._sql.execute(query, (spread,)).fetchall()
+
+    def corrections(self) -> list[Correction]:
+        rows = self._sql.execute("SELECT * FROM corrections ORDER BY id")
+        return [Correction(number, kind, json.loads(subject), words) for number, kind, subject, words in rows]
+
+    def add_correction(self, kind: str, subject: list[int], words: str | None = None) -> int:
+        row = kind, json.dumps(subject), words
+        return self._sql.execute("INSERT INTO corrections VALUES (NULL, ?, ?, ?)", row).lastrowid or 0
+
+    def remove_correction(self, correction_id: int) -> bool:
+        return self._sql.execute("DELETE FROM corrections WHERE id = ?", (correction_id,)).rowcount > 0
+
+    def kept_apart(self) -> list[int]:
+        return [correction.subject[0] for correction in self.corrections() if correction.kind == "separate"]
+
+    def unspotted(self) -> list[int]:
+        """The keyframes whose regions are still to be found."""
+        return [row[0] for row in self._sql.execute("SELECT keyframe_id FROM unspotted ORDER BY 1")]
+
+    def mark_unspotted(self, keyframe_ids: Iterable[int]) -> None:
+        self._sql.executemany("INSERT OR IGNORE INTO unspotted VALUES (?)", zip(keyframe_ids))
+
+    def complete_sightings(self, keyframe_id: int, traits: Mapping[int, np.ndarray], regions: Iterable[Region]) -> None:
+        """Give its stored sightings their traits, and add the regions that it lacked."""
+        rows = ((_pack_half(own), sighting_id) for sighting_id, own in traits.items())
+        self._sql.executemany("UPDATE sightings SET traits = ? WHERE id = ?", rows)
+        self.add_sightings(keyframe_id, regions)
+        self._sql.execute("DELETE FROM unspotted WHERE keyframe_id = ?", (keyframe_id,))
 
     def add_sightings(self, keyframe_id: int, regions: Iterable[Region]) -> None:
         rows = (
-            (keyframe_id, _pack(region.box), region.score, region.label, _pack(region.appearance.astype(np.float16)))
-            for region in regions
+            (keyframe_id, _pack(one.box), one.score, one.label, _pack_half(one.appearance), _pack_half(one.traits))
+            for one in regions
         )
-        self._sql.executemany("INSERT INTO sightings VALUES (NULL, ?, ?, ?, ?, ?)", rows)
+        self._sql.executemany("INSERT INTO sightings VALUES (NULL, ?, ?, ?, ?, ?, ?)", rows)
 
     def last_sighting_id(self) -> int:
         return self._sql.execute("SELECT coalesce(max(id), 0) FROM sightings").fetchone()[0]
@@ -135,6 +173,10 @@ class Store:
     def add_vector(self, kind: str, owner_id: int, vector: np.ndarray) -> None:
         self._sql.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", (kind, owner_id, _pack(vector)))
 
+    def vector(self, kind: str, owner_id: int) -> np.ndarray:
+        query = "SELECT vector FROM vectors WHERE kind = ? AND id = ?"
+        return _unpack(self._sql.execute(query, (kind, owner_id)).fetchone()[0]).astype(np.float32)
+
     def vectors(self, kind: str) -> list[tuple[int, np.ndarray]]:
         rows = self._sql.execute("SELECT id, vector FROM vectors WHERE kind = ? ORDER BY id", (kind,))
         return [(owner_id, _unpack(vector)) for owner_id, vector in rows]
@@ -144,17 +186,31 @@ class Store:
         key = json.dumps(basis)
         if slot not in self._derived or self._derived[slot][0] != key:
             row = self._sql.execute("SELECT value FROM derived WHERE slot = ? AND basis = ?", (slot, key)).fetchone()
-            text = row[0] if row else json.dumps(compute(), default=vars)
+            text = row[0] if row else json.dumps(compute(), default=_encoded)
             if not row and self.database.is_writer:
                 self._sql.execute("INSERT OR REPLACE INTO derived VALUES (?, ?, ?)", (slot, key, text))
-            self._derived[slot] = key, json.loads(text)
+            self._derived[slot] = key, json.loads(text, object_hook=_decoded)
         return self._derived[slot][1]
+
+
+def _encoded(value: Any) -> dict[str, Any]:
+    if isinstance(value, np.ndarray):
+        return {"npy": base64.b64encode(_pack(value.astype(np.float32))).decode()}
+    return {field.name: getattr(value, field.name) for field in fields(value)}
+
+
+def _decoded(value: dict[str, Any]) -> Any:
+    return _unpack(base64.b64decode(value["npy"])) if value.keys() == {"npy"} else value
 
 
 def _pack(array: np.ndarray) -> bytes:
     buffer = io.BytesIO()
     np.save(buffer, array, allow_pickle=False)
     return buffer.getvalue()
+
+
+def _pack_half(array: np.ndarray) -> bytes:
+    return _pack(array.astype(np.float16))
 
 
 def _unpack(data: bytes) -> np.ndarray:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..sensors.boxes import contains, iou
+from ..sensors.boxes import contains, near_iou
 from ..sensors.lexicon import Lexicon
-from .cameras import Cameras
+from ..sensors.regions import odds_of
+from .cameras import LATTICE, Cameras
 from .extents import Extent, fit_extent
 from .records import Geometry, Keyframe, Sighting
 
@@ -40,8 +41,7 @@ class Evidence:
         frames = np.searchsorted([keyframe.id for keyframe in keyframes], [one.keyframe_id for one in sightings])
         boxes = np.array([one.box for one in sightings]) - np.tile(cameras.half_sizes_px[frames], 2)
         depths, trust = np.array([_depth(box, geometry[frame]) for box, frame in zip(boxes, frames)]).T
-        labels = [one.backing for one in sightings]
-        profiles = lexicon.profiles(np.array([one.appearance for one in sightings], np.float32), labels)
+        profiles = lexicon.profiles(odds_of(sightings, lexicon))
         scores = np.array([one.score for one in sightings])
         hidden = np.concatenate([_foot_hidden(own) for own in np.split(boxes, np.flatnonzero(np.diff(frames)) + 1)])
         return cls(cameras, frames, boxes, hidden, depths * cameras.scales[frames], trust, scores, profiles)
@@ -72,10 +72,9 @@ def _foot_hidden(boxes: np.ndarray) -> np.ndarray:
 def _depth(box: np.ndarray, geometry: Geometry) -> tuple[float, float]:
     """Points on what is behind an object also fall in its box, so the nearer ones are believed."""
     margin = 0.1 * (box[2:] - box[:2])
-    inside = contains(box[None] + np.concatenate([margin, -margin]), geometry.points)[0]
-    if (count := (inside & geometry.measured).sum()) >= 2:
-        depths = np.sort(geometry.depths[inside & geometry.measured])
-        return float(depths[int(0.35 * count)]), min(count / 8, 1)
+    points, depths = geometry.surface((box[:2] + box[2:]) / 2 + 0.35 * LATTICE[::5] * (box[2:] - box[:2]))
+    if len(depths := np.sort(depths[contains(box[None] + np.concatenate([margin, -margin]), points)[0]])) >= 2:
+        return float(depths[int(0.35 * len(depths))]), min(len(depths) / 8, 1)
     return geometry.usual_depth(), 0.1
 
 
@@ -95,7 +94,7 @@ def follow(evidence: Evidence, geometry: list[Geometry], shot_ids: list[int]) ->
                 half[[0, 1, 0, 1]], half[[2, 3, 2, 3]]
             )
             kinship = evidence.profiles[old] @ evidence.profiles[new].T
-            overlap = iou(moved[:, None], evidence.boxes[new][None])
+            overlap = near_iou(moved[:, None], evidence.boxes[new][None])
             fit = np.where((overlap > FOLLOWED_IOU) & (kinship > ALIKE), overlap * (1 + kinship), 0)
             best = fit.argmax(0)
             found = (fit.max(0) > 0) & (fit.argmax(1)[best] == np.arange(len(new)))

@@ -1,4 +1,4 @@
-"""What each part of a frame looks like, from DINOv2."""
+"""What a frame looks like, from DINOv2."""
 
 from pathlib import Path
 
@@ -19,10 +19,9 @@ class DinoEncoder:
         self._model.to(runtime.device, runtime.dtype)
 
     @torch.inference_mode()
-    def describe(self, rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Unit vectors for the whole frame, (width,), and for its patches, (rows, columns, width)."""
+    def describe(self, rgb: np.ndarray) -> np.ndarray:
+        """A unit vector that other views of the same spot lie close to."""
         rows, columns = (max(round(PATCHES_ON_LONG_SIDE * side / max(rgb.shape[:2])), 1) for side in rgb.shape[:2])
         patch_px = self._model.config.patch_size
         pixels = self._runtime.pixels([resized(rgb, columns * patch_px, rows * patch_px)])
-        tokens = unit_vectors(self._model(pixels).last_hidden_state[0])
-        return tokens[0], tokens[-rows * columns :].reshape(rows, columns, -1)
+        return unit_vectors(self._model(pixels).last_hidden_state[0, 0])

@@ -45,3 +45,10 @@ def unexplained(old: np.ndarray, new: np.ndarray, new_from_old: np.ndarray) -> t
 def solid_share(mask: np.ndarray) -> float:
     """The share of the image in solid patches of the mask. Slivers along edges don't count."""
     return float(cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)).mean())
+
+
+def differs_within(old: np.ndarray, new: np.ndarray, box: np.ndarray) -> bool:
+    """Whether two thumbnails from a camera that stood still show something else in a box, whatever the light."""
+    x0, y0, x1, y1 = (box.clip(0) + np.array([0, 0, 1, 1])).astype(int)
+    first, second = (image[y0:y1, x0:x1].astype(np.float32) for image in (old, new))
+    return bool(cv2.matchTemplate(first, second, cv2.TM_CCOEFF_NORMED)[0, 0] < 0.6)

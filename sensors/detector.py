@@ -1,4 +1,4 @@
-"""Candidate boxes from DETR."""
+"""Boxes for the 80 kinds of thing that DETR knows. It parts a crowd of chairs better than the spotter does."""
 
 from itertools import pairwise
 from pathlib import Path
@@ -9,8 +9,12 @@ from torch.nn.utils.fusion import fuse_conv_bn_weights
 from transformers import AutoModelForObjectDetection
 from transformers.models.detr.modeling_detr import DetrFrozenBatchNorm2d
 
-from .regions import Detections
+from .boxes import area, distinct, from_centres
+from .regions import Detections, is_large_enough
 from .runtime import Runtime, load_transformer
+
+CONFIDENT = 0.6
+MOST_DETECTIONS = 24
 
 
 class DetrDetector:
@@ -24,10 +28,13 @@ class DetrDetector:
     def detect(self, rgb: np.ndarray) -> Detections:
         output = self._model(self._runtime.pixels([rgb]))
         chances = output.logits[0].float().softmax(-1).cpu().numpy()[:, :-1]
-        centres, sizes = np.hsplit(output.pred_boxes[0].float().cpu().numpy(), 2)
-        corners = np.hstack([centres - sizes / 2, centres + sizes / 2]).clip(0, 1)
-        labels = np.array([self._model.config.id2label[index] for index in chances.argmax(1).tolist()])
-        return Detections(corners * np.tile(rgb.shape[1::-1], 2).astype(np.float32), chances.sum(1), labels)
+        corners = from_centres(output.pred_boxes[0].float().cpu().numpy()).clip(0, 1)
+        boxes, scores = corners * np.tile(rgb.shape[1::-1], 2).astype(np.float32), chances.sum(1)
+        kept = distinct(boxes, scores * is_large_enough(boxes), CONFIDENT, 0.6)
+        # A shelf of books must not crowd out the furniture.
+        kept = sorted(kept, key=lambda query: -scores[query] * area(boxes[query]) ** 0.2)[:MOST_DETECTIONS]
+        labels = [self._model.config.id2label[index] for index in chances[kept].argmax(1).tolist()]
+        return Detections(boxes[kept], scores[kept], np.array(labels, str))
 
 
 @torch.no_grad()

@@ -9,6 +9,7 @@ import numpy as np
 from .change import solid_share, thumbnail, unexplained
 from .features import Features, find_features
 from .images import equalised_grey, from_jpeg, to_jpeg, working_image
+from .readings import Readings
 from .sources import Frame
 from .tracks import PointTracker
 
@@ -18,6 +19,7 @@ KEYFRAME_MOTION_PX = 70
 FEW_POINTS = 60
 SHORTEST_GAP_S = 0.39
 LONGEST_GAP_S = 0.99
+PATIENCE_S = 0.55
 # Shares of the image that the previous frame, or keyframe, must fail to explain.
 SURPRISING = 0.015
 CHANGING = 0.002
@@ -41,6 +43,7 @@ class View:
     """The share of the image, 0 to 1, that the frame before does not explain."""
     follows: bool
     """Whether the picture ran on from the previous keyframe without a cut."""
+    readings: Readings
 
     @cached_property
     def rgb(self) -> np.ndarray:
@@ -66,6 +69,7 @@ class _Seen:
     grey: np.ndarray
     small: np.ndarray
     source_scale: float
+    readings: Readings
 
 
 class KeyframeSelector:
@@ -78,14 +82,20 @@ class KeyframeSelector:
         self._checked_s = 0.0
         self._usual_sharpness = 0.0
         self._usual_surprise = 0.0
+        self._read_s: dict[str, float] = {}
 
     def push(self, frame: Frame) -> View | None:
         """Returns the frame as a view if it is to be a keyframe."""
         last = self._last
-        if last and frame.time_s - last.time_s < TRACKING_STEP_S:
+        self._read_s |= dict.fromkeys(frame.readings.kinds, frame.time_s)
+        # Depth often comes more rarely than colour, and is worth a short wait.
+        is_whole = all(read_s == frame.time_s or frame.time_s - read_s > PATIENCE_S for read_s in self._read_s.values())
+        if last and frame.time_s - last.time_s < TRACKING_STEP_S and frame.readings.kinds <= last.readings.kinds:
             return None
         rgb = working_image(frame.rgb)
-        now = _Seen(frame.time_s, rgb, equalised_grey(rgb), thumbnail(rgb), frame.rgb.shape[1] / rgb.shape[1])
+        now = _Seen(
+            frame.time_s, rgb, equalised_grey(rgb), thumbnail(rgb), frame.rgb.shape[1] / rgb.shape[1], frame.readings
+        )
         if last is None or last.rgb.shape != rgb.shape:
             return self._restart(now, 1.0)
 
@@ -101,15 +111,15 @@ class KeyframeSelector:
         is_event = surprise > SURPRISING + 4 * self._usual_surprise
         self._usual_sharpness += 0.3 * (sharpness - self._usual_sharpness)
         self._usual_surprise += 0.3 * (surprise - self._usual_surprise)
-        return self._keep(now, surprise, follows=True) if is_event or self._is_due(now, is_sharp) else None
+        return self._keep(now, surprise, follows=True) if is_event or self._is_due(now, is_sharp, is_whole) else None
 
-    def _is_due(self, now: _Seen, is_sharp: bool) -> bool:
+    def _is_due(self, now: _Seen, is_sharp: bool, is_whole: bool) -> bool:
         assert self._key is not None
         tracker, gap_s = self._tracker, now.time_s - self._key.time_s
         alive = len(tracker.points)
         if alive < min(0.4 * tracker.seeded, FEW_POINTS) and gap_s >= SHORTEST_GAP_S / 2:
             return True
-        if gap_s < SHORTEST_GAP_S:
+        if gap_s < SHORTEST_GAP_S or not is_whole:
             return False
         moved_px = float(np.median(np.linalg.norm(tracker.points - tracker.start, axis=1))) if alive else 0.0
         if moved_px > KEYFRAME_MOTION_PX * (1 if is_sharp else 1.5) or (alive < 0.4 * tracker.seeded and moved_px > 8):
@@ -130,7 +140,9 @@ class KeyframeSelector:
         tracker = self._tracker
         tracker.replenish()
         self._key, self._checked_s = now, now.time_s
-        return View(now.time_s, to_jpeg(now.rgb), now.source_scale, tracker.points, tracker.ids, surprise, follows)
+        return View(
+            now.time_s, to_jpeg(now.rgb), now.source_scale, tracker.points, tracker.ids, surprise, follows, now.readings
+        )
 
 
 def _surprise(old: np.ndarray, new: np.ndarray, old_points: np.ndarray, new_points: np.ndarray) -> float:

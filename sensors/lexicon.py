@@ -4,35 +4,65 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.special import softmax
 
 # Turns cosines with words into log odds. SigLIP is trained at about this scale.
 SHARPNESS = 100.0
-# The log odds that a detector's label adds to the words it stands for.
-LABEL_ODDS = 3.0
+# What each witness adds to a word's log odds: the image-text model's own, the spotter's own, and a detector's label.
+LOOKS_WEIGHT, TRAITS_WEIGHT, LABEL_ODDS = 0.5, 1.5, 1.5
 
 
 @dataclass(frozen=True)
-class Lexicon:
+class Words:
+    """One row for each word."""
+
     vectors: np.ndarray
-    """(words, width)."""
+    """In the space of the image-text model."""
+    queries: np.ndarray
+    """For the spotter."""
+
+    def odds(self, appearances: np.ndarray, traits: np.ndarray, sides_px: np.ndarray) -> np.ndarray:
+        """(count, words) log odds. A small region looks mostly like its surround, so the spotter then has more say."""
+        looks = legibility(sides_px)[:, None]
+        by_looks = LOOKS_WEIGHT * looks * SHARPNESS * appearances @ self.vectors.T
+        return by_looks + TRAITS_WEIGHT * (1.5 - looks / 2) * (traits @ self.queries.T)
+
+
+def legibility(sides_px: np.ndarray) -> np.ndarray:
+    """How far the image-text model can be trusted on regions of this size, up to 1."""
+    return ((sides_px - 15) / 60).clip(0.1, 1)
+
+
+@dataclass(frozen=True)
+class Lexicon(Words):
     is_background: np.ndarray
     families: np.ndarray
     """(words, families) membership: an armchair and an office chair are both of the chair family."""
     labelled: Mapping[str, np.ndarray]
     """For each label that a detector may give, the mask of the words it stands for."""
 
-    def odds(self, appearances: np.ndarray, labels: Sequence[Mapping[str, float]]) -> np.ndarray:
-        """(count, words) log odds, given how much each appearance's detections back each label, from 0 to 1."""
-        odds = SHARPNESS * appearances @ self.vectors.T
+    def with_word(self, word: Words) -> "Lexicon":
+        """With one more word, in a family of its own."""
+        return Lexicon(
+            np.vstack([self.vectors, word.vectors]),
+            np.vstack([self.queries, word.queries]),
+            np.append(self.is_background, False),
+            block_diag(self.families, 1),
+            {label: np.append(mask, False) for label, mask in self.labelled.items()},
+        )
+
+    def backed(self, labels: Sequence[Mapping[str, float]]) -> np.ndarray:
+        """(count, words) log odds, given how much each row's detections back each label, from 0 to 1."""
+        odds = np.zeros((len(labels), len(self.vectors)))
         for row, backing in zip(odds, labels):
             for label, share in backing.items():
                 row += LABEL_ODDS * share * self.labelled.get(label, 0)
         return odds
 
-    def profiles(self, appearances: np.ndarray, labels: Sequence[Mapping[str, float]]) -> np.ndarray:
+    def profiles(self, odds: np.ndarray) -> np.ndarray:
         """Unit vectors whose dot product says how far two things are of one family, from 0 to 1."""
-        return np.sqrt(softmax(0.8 * self.odds(appearances, labels), axis=1) @ self.families)
+        return np.sqrt(softmax(0.8 * odds, axis=1) @ self.families)
 
     def agrees(self, label: str | None, words: np.ndarray) -> bool:
         """Whether a detector's label stands for any of the masked words."""

@@ -6,20 +6,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .boxes import grid_masks
 from .checkpoints import Checkpoint
 from .keyframes import KeyframeSelector
 from .lexicon import Lexicon
-from .regions import Region, propose_regions
+from .regions import Detections, Region, Spots, propose_regions
 
 if TYPE_CHECKING:
     from .appearance import DinoEncoder
     from .detector import DetrDetector
     from .image_text import OpenClipEncoder
     from .runtime import Runtime
+    from .spotter import OwlSpotter
 
 
 class Models:
-    """`checkpoints` has the keys image_text, appearance and detector. Several agents may share one instance."""
+    """`checkpoints` has the keys image_text, appearance, detector and spotter. Agents may share one instance."""
 
     def __init__(self, checkpoints: Mapping[str, Checkpoint], device: str = "auto") -> None:
         self.checkpoints = checkpoints
@@ -27,7 +29,7 @@ class Models:
 
     def load(self) -> None:
         """Load now what watching will need, so that a faulty model shows before anything is written."""
-        _ = self.image_text, self.appearance, self.detector
+        _ = self.image_text, self.appearance, self.detector, self.spotter
 
     def keyframe_selector(self) -> KeyframeSelector:
         return KeyframeSelector()
@@ -37,9 +39,6 @@ class Models:
 
     def embed_images(self, images: Sequence[np.ndarray]) -> np.ndarray:
         return self.image_text.embed_images(images)
-
-    def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
-        return self.image_text.embed_texts(texts)
 
     @cached_property
     def runtime(self) -> "Runtime":
@@ -65,39 +64,45 @@ class Models:
 
         return DetrDetector(self.checkpoints["detector"].folder, self.runtime)
 
+    @cached_property
+    def spotter(self) -> "OwlSpotter":
+        from .spotter import OwlSpotter
+
+        return OwlSpotter(self.checkpoints["spotter"].folder, self.runtime)
+
 
 class Look:
     """What the models make of one frame. Each model runs at most once, and only if its answer is wanted."""
 
     def __init__(self, models: Models, rgb: np.ndarray) -> None:
+        self.rgb = rgb
         self._models = models
-        self._rgb = rgb
 
     def moment(self) -> np.ndarray:
         """The frame in the space of words."""
-        return self._meaning[0]
+        return self.meaning[0]
 
-    def place(self) -> np.ndarray:
-        """A vector that other views of the same spot lie close to."""
-        return self._appearance[0]
+    def describe(self, boxes: np.ndarray) -> np.ndarray:
+        """What each box holds, in the space of words."""
+        grid = self.meaning[1]
+        masks = grid_masks(boxes / np.tile(self.rgb.shape[1::-1], 2), *grid.shape[:2])
+        return self._models.image_text.embed_regions(grid, masks)
 
     def regions(self, lexicon: Lexicon) -> list[Region]:
-        from .segments import find_segments
-
-        (height, width, _), grid = self._rgb.shape, self._meaning[1]
-        return propose_regions(
-            (width, height),
-            self._models.detector.detect(self._rgb),
-            find_segments(self._appearance[1]),
-            grid.shape[:2],
-            lambda masks: self._models.image_text.embed_regions(grid, masks),
-            lexicon,
-        )
+        return propose_regions(self.detections, self.spots, self.describe, lexicon)
 
     @cached_property
-    def _meaning(self) -> tuple[np.ndarray, np.ndarray]:
-        return self._models.image_text.embed_frame(self._rgb)
+    def place(self) -> np.ndarray:
+        return self._models.appearance.describe(self.rgb)
 
     @cached_property
-    def _appearance(self) -> tuple[np.ndarray, np.ndarray]:
-        return self._models.appearance.describe(self._rgb)
+    def meaning(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._models.image_text.embed_frame(self.rgb)
+
+    @cached_property
+    def detections(self) -> Detections:
+        return self._models.detector.detect(self.rgb)
+
+    @cached_property
+    def spots(self) -> Spots:
+        return self._models.spotter.spot(self.rgb)

@@ -1,10 +1,9 @@
 """Video files and folders of frames, read as timed RGB frames."""
 
-import math
 import re
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Protocol
@@ -18,8 +17,11 @@ from PIL import Image, ImageOps
 
 from .errors import HippocamError
 from .images import check_size
+from .readings import Readings
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm"}
+# Hidden files, and the depth images that RGB-D recordings keep beside their colour.
+NOT_COLOUR = re.compile(r"^\.|depth.*\.png$", re.IGNORECASE)
 # FFmpeg plays a text file as a film of a terminal.
 TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}
 
@@ -30,6 +32,7 @@ class Frame:
 
     time_s: float
     read: Callable[[], np.ndarray]
+    readings: Readings = field(default_factory=Readings)
 
     @cached_property
     def rgb(self) -> np.ndarray:
@@ -45,16 +48,6 @@ class Source(Protocol):
     damage: str | None
 
     def __iter__(self) -> Iterator[Frame]: ...
-
-
-def open_source(path: str | Path, fps: float | None = None) -> Source:
-    """Check that `path` can be watched. `fps` is the rate of a folder of frames, 1 by default."""
-    path = Path(path).expanduser()
-    if fps is not None and not 0 < fps < math.inf:
-        raise HippocamError(f"the frame rate must be above 0, not {fps}")
-    if not path.exists():
-        raise HippocamError(f"{path}: no such file or folder")
-    return FrameFolder(path, fps or 1.0) if path.is_dir() else VideoFile(path)
 
 
 def _check_first(path: Path, frames: Iterator[Frame], if_none: str) -> None:
@@ -156,7 +149,7 @@ class FrameFolder:
         self.fps = fps
         self.damage: str | None = None
         images = (file for file in path.iterdir() if file.suffix.lower() in IMAGE_SUFFIXES)
-        self.files = sorted((file for file in images if not file.name.startswith(".")), key=_natural_order)
+        self.files = sorted((file for file in images if not NOT_COLOUR.search(file.name)), key=natural_order)
         self.duration_s: float | None = len(self.files) / fps
         _check_first(path, iter(self), "the folder holds no readable image")
 
@@ -173,7 +166,7 @@ class FrameFolder:
             yield Frame(number / self.fps, partial(np.array, upright))
 
 
-def _natural_order(file: Path) -> list[float | str]:
+def natural_order(file: Path) -> list[float | str]:
     # A name such as 1305031102.175.png is a timestamp, so its fraction belongs to the number.
     parts = re.split(r"(\d+(?:\.\d+)?)", file.stem.casefold())
     return [float(part) if index % 2 else part for index, part in enumerate(parts)]

@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 from hippocam.agent import Agent, Settings
-from hippocam.evals.cache import Cache, CachedModels
+from hippocam.evals.cache import CachedModels
+from hippocam.sensors.cache import Cache
 from hippocam.sensors.keyframes import KeyframeSelector
 from hypothesis import settings
 from media import DEMO, MEETING_ROOM, demo_frames

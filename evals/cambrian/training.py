@@ -11,7 +11,7 @@ from torch.nn.functional import cosine_similarity, mse_loss
 from tqdm import tqdm
 
 from ...sensors.errors import HippocamError
-from ...sensors.sources import open_source
+from ...sensors.opening import open_source
 from ..sampling import EverySecond
 from ..vlm import Picture, VisionLanguageModel, everything
 from .surprise import Head, baseline, distance, new_network

@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ...agent.settings import Settings
+from ...sensors.cache import Cache
 from ...sensors.checkpoints import Checkpoint, find_checkpoint
 from ...sensors.models import Models
 from ...sensors.sources import Frame
-from ..cache import Cache, CachedModels, SharedKeyframes
+from ..cache import CachedModels, SharedKeyframes
 from ..datasets import Question
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from ...sensors.cache import digest
 from ...sensors.errors import HippocamError
 from ...sensors.sources import Frame
-from ..cache import digest
 from ..cambrian.surprise import Head, distance
 from ..datasets import Question
 from ..metrics import parse_count

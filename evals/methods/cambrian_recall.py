@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import torch
 
+from ...sensors.cache import digest
 from ...sensors.sources import Frame
-from ..cache import digest
 from ..cambrian.memory import Entry, consolidated, retrieve
 from ..cambrian.surprise import distance
 from ..datasets import Question

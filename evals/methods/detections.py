@@ -9,16 +9,16 @@ import numpy as np
 from ...agent.questions import read_count_question
 from ...agent.vocabulary import Vocabulary, vocabulary_text
 from ...agent.words import embed_words
-from ...sensors.boxes import contains
+from ...sensors.boxes import area, contains
 from ...sensors.keyframes import View
-from ...sensors.lexicon import SHARPNESS, Lexicon
-from ...sensors.regions import Region
+from ...sensors.lexicon import Lexicon
+from ...sensors.regions import Region, odds_of
 from ...sensors.sources import Frame
 from ..datasets import Question
 from .base import Reply
 from .ours import Perceiving
 
-SURE_DETECTION, SURE_SEGMENT = 0.9, 0.7
+SURE_DETECTION, SURE_SPOT = 0.9, 0.65
 SHORTEST_TRACK = 3
 
 
@@ -28,18 +28,19 @@ class Detecting(Perceiving):
 
     def sure_regions(self, view: View) -> list[Region]:
         regions = self.models.look(view.rgb).regions(self._lexicon)
-        return [region for region in regions if region.score > (SURE_DETECTION if region.label else SURE_SEGMENT)]
+        return [region for region in regions if region.score > (SURE_DETECTION if region.label else SURE_SPOT)]
 
     def are(self, regions: Sequence[Region], question: Question) -> np.ndarray | None:
         """Which regions are best described by the question's noun."""
         asked = read_count_question(question.text, self._vocabulary.meanings)
         if asked is None or not regions:
             return None if asked is None else np.zeros(0, bool)
-        looks = np.array([region.appearance for region in regions], np.float32)
-        odds = self._lexicon.odds(looks, [region.backing for region in regions])
+        odds = odds_of(regions, self._lexicon)
         known = np.any([self._vocabulary.mask(noun) for noun in asked.nouns], axis=0)[odds.argmax(1)]
         if new := [noun for noun in asked.nouns if noun not in self._vocabulary.meanings]:
-            return known | ((SHARPNESS * looks @ embed_words(self.models, new).T).max(1) > odds.max(1))
+            looks, traits = np.array([one.appearance for one in regions]), np.array([one.traits for one in regions])
+            sides_px = np.sqrt(area(np.array([one.box for one in regions])))
+            return known | (embed_words(self.models, new).odds(looks, traits, sides_px).max(1) > odds.max(1))
         return known
 
     @cached_property

@@ -10,11 +10,12 @@ import torch
 from PIL import Image
 
 from ...agent.settings import DEFAULT_MODELS
+from ...sensors.cache import digest
 from ...sensors.checkpoints import find_checkpoint
 from ...sensors.errors import HippocamError
 from ...sensors.runtime import unit_vectors
 from ...sensors.sources import Frame
-from ..cache import digest, source_digest
+from ..cache import source_digest
 from ..datasets import Question
 from ..sampling import EverySecond
 from .base import Method, Reply, Workshop

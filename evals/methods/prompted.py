@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from ...sensors.cache import digest
 from ...sensors.sources import Frame
-from ..cache import digest
 from ..datasets import Question
 from ..sampling import EvenSample
 from ..vlm import OPENING, Context, everything

@@ -3,7 +3,6 @@ import json
 import numpy as np
 import pytest
 import torch
-from hippocam.evals.cache import Cache
 from hippocam.evals.cambrian.memory import Entry, consolidated, retrieve
 from hippocam.evals.cambrian.surprise import Head
 from hippocam.evals.cambrian.training import best_threshold
@@ -13,6 +12,7 @@ from hippocam.evals.methods import Frame, Workshop, find_method
 from hippocam.evals.methods.base import VLM
 from hippocam.evals.methods.nosense import OBJECT_TEMPLATES, PLACE_TEMPLATES, best_option
 from hippocam.evals.vlm import OPENING, everything
+from hippocam.sensors.cache import Cache
 from media import BATHROOM, DEMO, demo_frames, write_video
 
 CHAIRS = Question("How many different chair(s) are there in the video?")

@@ -10,7 +10,7 @@ from hippocam.evals.rooms.furniture import DEBIAN_FOLDER, unpack_furniture
 from hippocam.evals.rooms.layout import KINDS, furnish, overlaps
 from hippocam.evals.rooms.scene import Light, Scene
 from hippocam.evals.rooms.walk import walk
-from hippocam.sensors.sources import open_source
+from hippocam.sensors.opening import open_source
 from hypothesis import given
 from hypothesis import strategies as st
 from media import demo_frames, numbered, write_video

@@ -3,7 +3,7 @@ import wave
 import numpy as np
 import pytest
 from hippocam.sensors.errors import HippocamError
-from hippocam.sensors.sources import open_source
+from hippocam.sensors.opening import open_source
 from media import DEMO, number_of, numbered, write_video
 from PIL import Image
 

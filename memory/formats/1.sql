@@ -1,4 +1,4 @@
--- Arrays are stored in NumPy's .npy format. docs/architecture.md describes each table.
+-- A new memory runs every file here in order, and an older one those that it lacks. Never edit a released file.
 CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE sources (
     id INTEGER PRIMARY KEY,

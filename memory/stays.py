@@ -1,7 +1,7 @@
-"""Splits the keyframes into visits, and says which of them had something to teach."""
+"""Splits the keyframes into stays, each an unbroken walk, and says which of them had something to teach."""
 
 from collections.abc import Container, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 
 from .records import Keyframe, SourceRecord
@@ -16,27 +16,34 @@ LAPSE_S = 2.5
 
 @dataclass(frozen=True)
 class Stay:
-    """The keyframes of one visit: a shot, or several where the tracks broke without a sign of a new place."""
+    """The keyframes of one walk: a shot, or several where the tracks broke without a sign of a new place."""
 
     shots: list[list[Keyframe]]
-    end_s: float
+    end_s: float = field(compare=False)
     learned: list[int]
     """The keyframes whose sightings count."""
     replaces: list[tuple[int, int]]
     """Its keyframes that stand for those of an earlier, partial shot, each with that earlier keyframe."""
+    world: str
+    is_apart: bool
+    """Whether the user has said that it is in no earlier place."""
 
     @property
     def keyframes(self) -> list[Keyframe]:
         return [keyframe for shot in self.shots for keyframe in shot]
 
 
-def split_visits(
+def split_stays(
     keyframes: Mapping[int, Keyframe],
     sources: Mapping[int, SourceRecord],
     matched: Container[int],
     replacements: Mapping[int, int],
+    apart: Container[int] = (),
 ) -> list[Stay]:
-    """`matched` holds the keyframes that share features widely with an earlier one."""
+    """`matched` holds the keyframes that share features widely with an earlier one.
+
+    `apart` holds a keyframe of each visit that was wrongly joined to an earlier place.
+    """
     stays = []
     for source_id, own in groupby(keyframes.values(), lambda keyframe: keyframe.source_id):
         shots = [list(run) for _, run in groupby(own, lambda keyframe: keyframe.shot_id)]
@@ -50,9 +57,12 @@ def split_visits(
             groups[-1].append(shot)
             has_whole_shot |= is_whole
         for group, end_s in zip(groups, _ends_s([group[0] for group in groups], source_end_s)):
-            learned = [key for key in _learned(group, end_s, keyframes, matched) if key not in replacements]
+            ids = [keyframe.id for shot in group for keyframe in shot]
+            is_apart = any(key in apart for key in ids)
+            taught = ids if is_apart else _learned(group, end_s, keyframes, matched)
+            learned = [key for key in taught if key not in replacements]
             replaces = [(new, old) for old, new in replacements.items() if group[0][0].id <= new <= group[-1][-1].id]
-            stays.append(Stay(group, end_s, learned, replaces))
+            stays.append(Stay(group, end_s, learned, replaces, sources[source_id].world_name, is_apart))
     return stays
 
 

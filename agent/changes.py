@@ -1,0 +1,30 @@
+"""What has moved, gone or come since it was first seen."""
+
+import math
+
+from .answers import Change
+from .inventory import PRESENT, Inventory
+
+NEW, MOVED, PASSED = "new", "moved", "came and went"
+
+
+def changes(inventory: Inventory) -> list[Change]:
+    """The latest first."""
+    found = []
+    for thing, listed in inventory.objects.items():
+        if not (thing.absent_ids or thing.former_position):
+            continue
+        seen, away = inventory.seen_in(thing), inventory.away_in(thing)
+        is_new = bool(away) and away[0] < seen[0] and not thing.former_position
+        if listed.status != PRESENT:
+            emptied = [key for key in away if key > seen[-1]]
+            shown = [listed.evidence, inventory.evidence_at(emptied[len(emptied) // 2])]
+            found.append(Change(PASSED if is_new else listed.status, listed, inventory.overall_s(emptied[0]), shown))
+        elif thing.former_position and thing.arrival_id in inventory.keyframes:
+            is_metric = inventory.scene.chart_of[thing.map_id].is_metric
+            distance_m = round(math.dist(thing.position, thing.former_position), 2) if is_metric else None
+            shown = [listed.evidence, inventory.evidence_of(thing, near=0)]
+            found.append(Change(MOVED, listed, inventory.overall_s(thing.arrival_id), shown, distance_m))
+        elif is_new:
+            found.append(Change(NEW, listed, listed.first_seen_s, [listed.evidence]))
+    return sorted(found, key=lambda change: -change.noticed_s)

@@ -1,0 +1,66 @@
+"""Maps of one place that can't be aligned mostly show the same things, so these are paired, never just added."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ..sensors.lexicon import Lexicon
+from .things import PORTRAITS, Thing, odds_of_things
+
+KIN, ALIKE = 0.7, 0.8
+CAUTION = 0.75
+# The cosine that some two views of one thing reach as whole pictures. Twins at opposite ends of a room don't.
+SAME_SURROUND = 0.42
+
+
+def pair_by_looks(things: list[Thing], lexicon: Lexicon, view_of: Callable[[int], np.ndarray]) -> list[Thing]:
+    """Join things of different maps, the most alike first. `view_of` gives a keyframe's place vector."""
+    if len({thing.map_id for thing in things}) < 2:
+        return things
+    # Each map saw little, but together they saw enough for a lone sighting to be in doubt.
+    things = [replace(thing, caution=max(thing.caution, CAUTION)) for thing in things]
+    looks, profiles = (
+        np.array([thing.appearance for thing in things]),
+        lexicon.profiles(odds_of_things(things, lexicon)),
+    )
+    likeness = np.triu((looks @ looks.T) * (profiles @ profiles.T > KIN), 1)
+    pairs = np.argwhere(likeness > ALIKE)
+    joined, maps = dict(enumerate(things)), {number: {thing.map_id} for number, thing in enumerate(things)}
+    owner = np.arange(len(things))
+    for pair in pairs[np.argsort(-likeness[tuple(pairs.T)], kind="stable")]:
+        first, second = owner[pair].tolist()
+        both = joined[first], joined[second]
+        if maps[first] & maps[second] or both[0].appearance @ both[1].appearance < ALIKE:
+            continue
+        ours, theirs = (np.array([view_of(key) for key in thing.keyframe_ids[:30]]) for thing in both)
+        if (ours @ theirs.T).max() > SAME_SURROUND:
+            joined[first], maps[first] = merged(*both), maps[first] | maps[second]
+            owner[owner == second] = first
+            del joined[second]
+    return list(joined.values())
+
+
+def merged(*things: Thing) -> Thing:
+    """It keeps the position of the better seen."""
+    worse, better = sorted(things, key=lambda thing: thing.seen * thing.support)
+    share = worse.seen / (worse.seen + better.seen)
+    appearance = (1 - share) * better.appearance + share * worse.appearance
+    labels = sorted(better.backing.keys() | worse.backing.keys())
+    return replace(
+        better,
+        id=min(better.id, worse.id),
+        strays=better.strays + worse.strays,
+        sighting_ids=better.sighting_ids + worse.sighting_ids,
+        keyframe_ids=better.keyframe_ids + worse.keyframe_ids,
+        portraits=(better.portraits + worse.portraits)[:PORTRAITS],
+        appearance=appearance / np.linalg.norm(appearance),
+        traits=(1 - share) * better.traits + share * worse.traits,
+        backing={key: (1 - share) * better.backing.get(key, 0) + share * worse.backing.get(key, 0) for key in labels},
+        label_peaks=dict(Counter(better.label_peaks) | Counter(worse.label_peaks)),
+        seen=better.seen + worse.seen,
+        chances=better.chances + worse.chances,
+        caution=max(better.caution, worse.caution),
+        lookalikes=max(better.lookalikes, worse.lookalikes, int(worse.seen > 1.5)),
+    )

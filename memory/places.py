@@ -1,0 +1,87 @@
+"""Cuts each stay into visits to rooms, and finds the moments at which the camera came back to an earlier view."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from itertools import groupby
+
+from .atlas import WIDE_SPREAD, Atlas
+from .charts import Chart
+from .odometry import WINDOW
+from .records import Keyframe, SourceRecord
+from .scene import Revisit, Visit, visit_at
+from .stays import Stay
+
+# A step through a doorway and back is no visit.
+SHORTEST_VISIT_S = 3.0
+# A loop needs a neighbour that agrees with it, within this many keyframes at each end.
+NEIGHBOURS = 3
+
+Room = tuple[int, ...]
+
+
+def find_visits(
+    stays: list[Stay], atlas: Atlas, charts: list[Chart], sources: Mapping[int, SourceRecord]
+) -> list[Visit]:
+    room_of: dict[int, Room] = {}
+    first_room: dict[int, Room] = {}
+    for chart in charts:
+        if len(set(chart.rooms)) > 1:
+            room_of |= {key: (chart.id, room) for key, room in zip(chart.keyframe_ids, chart.rooms)}
+            first_room.setdefault(atlas.site_of(chart.id), room_of[chart.keyframe_ids[0]])
+    visits, place_of = [], dict[Room, int]()
+    for stay in stays:
+        keyframes = stay.keyframes
+        site = atlas.site_of(keyframes[0].id)
+        known = (room_of.get(one.id) or room_of.get(one.retraces or 0) for one in keyframes)
+        room = next(filter(None, known), first_room.get(site, (site,)))
+        for one in keyframes:
+            room = room_of[one.id] = room_of.get(one.id) or room_of.get(one.retraces or 0) or room
+        starts = _entries(keyframes, room_of, stay.end_s)
+        for (room, first), end_s in zip(starts, [*(one.time_s for _, one in starts[1:]), stay.end_s]):
+            number, name = len(visits) + 1, sources[first.source_id].name
+            place_id = place_of.setdefault(room, number)
+            visits.append(Visit(number, place_id, name, first.source_id, first.time_s, end_s, first.id))
+    return visits
+
+
+def _entries(keyframes: list[Keyframe], room_of: Mapping[int, Room], end_s: float) -> list[tuple[Room, Keyframe]]:
+    """Each room that was entered and stayed in, with the first keyframe there."""
+    runs = [(room, next(run)) for room, run in groupby(keyframes, lambda one: room_of[one.id])]
+    ends_s = [*(first.time_s for _, first in runs[1:]), end_s]
+    lasting = [run for run, until_s in zip(runs, ends_s) if until_s - run[1].time_s >= SHORTEST_VISIT_S] or runs[:1]
+    entries = [next(run) for _, run in groupby(lasting, lambda run: run[0])]
+    return [(entries[0][0], keyframes[0]), *entries[1:]]
+
+
+def find_loops(
+    keyframes: Mapping[int, Keyframe], links: list[tuple[int, int, float]], visits: list[Visit]
+) -> dict[int, int]:
+    """For each keyframe that shows an earlier view of its place again, that view. `links` come widest first."""
+    retraces = [(one.id, one.retraces, 1.0) for one in keyframes.values() if one.retraces]
+    candidates = defaultdict[int, list[tuple[int, float]]](list)
+    for key, earlier, spread in retraces + links:
+        here, there = visit_at(visits, key), visit_at(visits, earlier)
+        if here.place_id == there.place_id and (here != there or key - earlier > WINDOW):
+            candidates[key].append((earlier, spread))
+
+    def is_borne_out(key: int, earlier: int) -> bool:
+        near = (candidates.get(key + step, []) for step in range(-NEIGHBOURS, NEIGHBOURS + 1) if step)
+        return any(
+            abs(other - earlier) <= NEIGHBOURS and spread >= WIDE_SPREAD for own in near for other, spread in own
+        )
+
+    loops = {key: next((one for one, _ in own if is_borne_out(key, one)), 0) for key, own in sorted(candidates.items())}
+    return {key: earlier for key, earlier in loops.items() if earlier}
+
+
+def find_revisits(visits: list[Visit], loops: Mapping[int, int]) -> list[Revisit]:
+    views = defaultdict[int, Counter[int]](Counter)
+    for key, earlier in loops.items():
+        if visit_at(visits, key) != visit_at(visits, earlier):
+            views[visit_at(visits, key).id][visit_at(visits, earlier).id] += 1
+    return [
+        Revisit(visit.id, max(views[visit.id], key=views[visit.id].__getitem__, default=visit.place_id),
+                views[visit.id].total())
+        for visit in visits
+        if visit.id != visit.place_id
+    ]  # fmt: skip
