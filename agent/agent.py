@@ -112,22 +112,22 @@ class Agent:
         """`at` leaves out what was first seen later than this many seconds, counted over all sources."""
         if at is not None and not at >= 0:
             raise HippocamError(f"the time to ask at must be 0 seconds or later, not {at}")
-        with self._inventory(math.inf if at is None else at) as inventory:
+        with self.snapshot(math.inf if at is None else at) as inventory:
             return counting.answer(question, inventory)
 
     def objects(self) -> list[Object]:
-        with self._inventory() as inventory:
+        with self.snapshot() as inventory:
             return list(inventory.objects.values())
 
     def object(self, object_id: int) -> Object | None:
         """The object that now stands for an id given out earlier, or None if it is no longer believed in."""
-        with self._inventory() as inventory:
+        with self.snapshot() as inventory:
             heirs = set(successors(self._store, object_id))
             current = {thing.id for thing in inventory.things if heirs.intersection(thing.sighting_ids + thing.strays)}
             return next((one for one in inventory.objects.values() if one.id in current), None)
 
     def places(self) -> list[Place]:
-        with self._inventory() as inventory:
+        with self.snapshot() as inventory:
             return inventory.scene.places()
 
     def place(self, place_id: int) -> Place | None:
@@ -136,17 +136,17 @@ class Agent:
 
     def graph(self) -> nx.MultiDiGraph:
         """Nodes are ("place", id) and ("visit", id). Edges have the keys "in", "transition" and "revisit"."""
-        with self._inventory() as inventory:
+        with self.snapshot() as inventory:
             return inventory.scene.graph
 
     def changes(self) -> list[Change]:
         """What has moved, gone or come, the latest first."""
-        with self._inventory() as inventory:
+        with self.snapshot() as inventory:
             return changes(inventory)
 
     def loops(self) -> list[tuple[Evidence, Evidence]]:
         """Each moment that shows an earlier view again, with that view."""
-        with self._inventory() as inventory:
+        with self.snapshot() as inventory:
             return [(inventory.evidence_at(key), inventory.evidence_at(old)) for key, old in inventory.scene.loops]
 
     def close(self) -> None:
@@ -211,11 +211,12 @@ class Agent:
         return has_doubled or (self._shot_length == 1 and before >= SHORT_SHOT)
 
     def _catch_up(self) -> None:
-        with self._inventory() as inventory:
+        with self.snapshot() as inventory:
             _ = inventory.namer
 
     @contextmanager
-    def _inventory(self, until_s: float = math.inf) -> Iterator[Inventory]:
+    def snapshot(self, until_s: float = math.inf) -> Iterator[Inventory]:
+        """One state of the memory, for hippocam's own tools. Its form may change with any version."""
         self._check_open()
         self._record_duration()
         if self._store.unspotted():

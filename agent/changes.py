@@ -2,6 +2,7 @@
 
 import math
 
+from ..memory.things import Thing
 from .answers import Change
 from .inventory import PRESENT, Inventory
 
@@ -27,4 +28,18 @@ def changes(inventory: Inventory) -> list[Change]:
             found.append(Change(MOVED, listed, inventory.overall_s(thing.arrival_id), shown, distance_m))
         elif is_new:
             found.append(Change(NEW, listed, listed.first_seen_s, [listed.evidence]))
-    return sorted(found, key=lambda change: -change.noticed_s)
+    things = {thing.id: thing for thing in inventory.objects}
+    whole = [
+        change
+        for change in found
+        if not any(
+            other.kind == change.kind and _is_part(things[change.object.id], things[other.object.id]) for other in found
+        )
+    ]
+    return sorted(whole, key=lambda change: -change.noticed_s)
+
+
+def _is_part(part: Thing, whole: Thing) -> bool:
+    """A pot goes with its plant, and isn't news of its own."""
+    is_within = part.map_id == whole.map_id and math.dist(part.position[:2], whole.position[:2]) < whole.radius
+    return is_within and part.side_px < 0.8 * whole.side_px

@@ -19,10 +19,12 @@ SPELLINGS = {"gray": "grey", "wood": "wooden", "steel": "metal", "cloth": "fabri
 ANYTHING = {"object", "thing", "item"}
 CROP_SHARE = 0.4
 # Where each witness is half sure that there is a whole object. Pieces and pairs of objects score lower.
-SURE_DETECTION, SURE_SPOT, SURE_CROP = logit(0.97), -1.2, 2.5
-SUREST = 2.0
-# What it costs to be wholly covered by others of one's kind.
-CROWDING = 4.0
+SURE_DETECTION, SURE_SPOT, SURE_CROP = logit(0.983), -1.2, 3.1
+SUREST = 2.2
+# A crop this large shows the room, and is named for whatever stands out in it.
+SCENE_PX = 400
+# What it says for a thing that its name fits well, at most.
+WELL_NAMED = 2.0
 # Words whose vectors are this close say the same thing.
 SYNONYMOUS = 0.93
 
@@ -30,11 +32,11 @@ SYNONYMOUS = 0.93
 def steadiness(things: Sequence[Thing]) -> np.ndarray:
     """What it says for each that it was seen often, and seldom missed."""
     support, seen, caution = (_column(things, field) for field in ("support", "seen", "caution"))
-    return 2.5 * np.log(support / 0.38) + 0.8 * np.log(np.minimum(seen, 12) / (1 + 2 * caution))
+    return 1.75 * np.log(support / 0.42) + 0.6 * np.log(np.minimum(seen, 16) / (1 + 2 * caution))
 
 
 def is_worth_a_crop(things: Sequence[Thing]) -> np.ndarray:
-    return steadiness(things) > -SUREST - 0.5
+    return steadiness(things) > -SUREST
 
 
 class Namer:
@@ -53,11 +55,13 @@ class Namer:
         self._lexicon = lexicon
         self._embed_words = embed_words
         self._crops = crops
-        self._legible = legibility(_column(things, "side_px"))
+        self._sides_px = _column(things, "side_px")
+        self._legible = legibility(self._sides_px)
         self._crop_share = (CROP_SHARE * self._legible * crops.any(1))[:, None]
         self._best_traits = np.array([thing.best_traits for thing in things]).reshape(-1, lexicon.queries.shape[1])
         self._odds, self._crop_odds = self._odds_of(lexicon)
-        self._crowding = CROWDING * _column(things, "crowding")
+        self._crowding, self._nesting = _column(things, "crowding"), _column(things, "nesting")
+        self._is_furniture = vocabulary.mask("furniture")
         self._steadiness = steadiness(things)
         self._families = (_by_family(self._odds, lexicon.families)).argmax(1)
 
@@ -120,12 +124,17 @@ class Namer:
         agreeing = {label for label in labels if self._lexicon.agrees(label, words)}
         peaks = [max((thing.label_peaks[key] for key in agreeing & thing.label_peaks.keys()), default=0)
                  for thing in self.things]  # fmt: skip
-        by_detector = logit(np.clip(peaks, 0.01, 0.998)) - SURE_DETECTION - 0.8 * self._crowding
+        # A cushion may lie within a sofa, but a table within a lamp is only the lamp's foot.
+        nesting = self._nesting * (words.any() and self._is_furniture[words].all())
+        by_detector = logit(np.clip(peaks, 0.01, 0.998)) - SURE_DETECTION - 5 * self._crowding - nesting
         # The spotter gives small things less.
-        by_spotter = 1.5 * ((self._best_traits @ queries.T).max(1) - SURE_SPOT + 1 - self._legible)
-        by_crops = 0.7 * (crop_fit - SURE_CROP)
-        sure = np.maximum(by_detector, np.maximum(by_spotter, by_crops).clip(max=SUREST) - self._crowding)
-        return expit(np.minimum(fit, sure.clip(max=SUREST) + self._steadiness + 0.1 * fit.clip(max=4)))
+        by_spotter = 2.2 * ((self._best_traits @ queries.T).max(1) - SURE_SPOT + 0.9 * (1 - self._legible))
+        by_crops = np.where(self._sides_px < SCENE_PX, 0.8 * (crop_fit - SURE_CROP), -np.inf)
+        by_others = np.maximum(by_spotter, by_crops).clip(max=SUREST) - 6 * (self._crowding + nesting)
+        sure = np.maximum(by_detector, by_others).clip(max=SUREST)
+        # Where two names nearly tie, the one that the spotter vouches for gets the benefit of the doubt.
+        fit = fit + by_spotter.clip(0, 2) / 4
+        return expit(np.minimum(fit, sure + self._steadiness + (fit / 2).clip(max=WELL_NAMED)))
 
 
 def _column(things: Sequence[Thing], field: str) -> np.ndarray:

@@ -55,6 +55,10 @@ def _parser() -> argparse.ArgumentParser:
             run.add_argument("--variant", metavar="KIND", help=f"replay each video: {kinds}", **several)
         with_models.append(run)
 
+    errors = commands.add_parser("errors", help="put the agent's wrong counts of rendered takes down to their causes")
+    errors.add_argument("takes", nargs="+", type=Path, metavar="TAKE", help="an .mp4 with its truth beside it")
+    errors.add_argument("--with", dest="readings", choices=["depth", "poses", "intrinsics"], **several)
+
     score = commands.add_parser("score", help="score predictions that were made anywhere")
     score.add_argument("predictions", type=Path, help="JSON Lines or Parquet, or a run's folder")
 
@@ -68,7 +72,7 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--out", required=True, type=Path, metavar="FILE")
     train.add_argument("--vlm", metavar="MODEL", help="a SmolVLM2 checkpoint")
 
-    for command in (*with_models, train):
+    for command in (*with_models, errors, train):
         command.add_argument("--device", default="auto", help="cpu, cuda or mps (default: a GPU if there is one)")
         caching = command.add_mutually_exclusive_group()
         caching.add_argument("--cache", type=Path, metavar="DIR", help="for model outputs (default: the user's cache)")

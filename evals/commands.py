@@ -48,6 +48,12 @@ def evaluate(options: Namespace) -> None:
     print(write_report([options.out], options.out))
 
 
+def errors(options: Namespace) -> None:
+    from .errors import error_table
+
+    print(error_table(options.takes, options.readings, _workshop(options)))
+
+
 def score(options: Namespace) -> None:
     print(json.dumps(summarise_splits(read_predictions(options.predictions)), indent=2))
 

@@ -140,7 +140,8 @@ class Station:
         through, still = (beyond > margin).sum(), (np.abs(beyond) < margin).sum()
         if through + still < 0.3 * len(points):
             return 0.0
-        return PROVEN if through > 1.5 * still else -PROVEN
+        # The wall behind a plant lies within its extent too, and stays.
+        return PROVEN if through > 0.4 * still else -PROVEN
 
     @cached_property
     def _surface(self) -> np.ndarray:

@@ -56,7 +56,7 @@ def _entries(keyframes: list[Keyframe], room_of: Mapping[int, Room], end_s: floa
 def find_loops(
     keyframes: Mapping[int, Keyframe], links: list[tuple[int, int, float]], visits: list[Visit]
 ) -> dict[int, int]:
-    """For each keyframe that shows an earlier view of its place again, that view. `links` come widest first."""
+    """For each keyframe that shows an earlier view of its place again, that view. `links` come best first."""
     retraces = [(one.id, one.retraces, 1.0) for one in keyframes.values() if one.retraces]
     candidates = defaultdict[int, list[tuple[int, float]]](list)
     for key, earlier, spread in retraces + links:

@@ -119,8 +119,8 @@ class Store:
         return [Link(*_unpacked(row)) for row in self._sql.execute(query, (json.dumps(list(keyframe_ids)),))]
 
     def link_ends(self, spread: float) -> list[tuple[int, int, float]]:
-        """The keyframe, earlier keyframe and spread of each link that has at least this spread, the widest first."""
-        query = "SELECT keyframe_id, earlier_id, spread FROM links WHERE spread >= ? ORDER BY spread DESC, 1, 2"
+        """The keyframe, earlier keyframe and spread of each link that has at least this spread, most matches first."""
+        query = "SELECT keyframe_id, earlier_id, spread FROM links WHERE spread >= ? ORDER BY -length(pairs), 1, 2"
         return self._sql.execute(query, (spread,)).fetchall()
 
     def corrections(self) -> list[Correction]:

@@ -2,9 +2,9 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from ..sensors.lexicon import Lexicon
@@ -80,9 +80,8 @@ class Surveyor:
         by_site = defaultdict[int, list[Thing]](list)
         for thing in things:
             by_site[atlas.site_of(thing.map_id)].append(thing)
-        view_of: Callable[[int], Any] = cache(partial(self._store.vector, "place"))
         placed = []
-        for thing in (thing for own in by_site.values() for thing in pair_by_looks(own, lexicon, view_of)):
+        for thing in (thing for own in by_site.values() for thing in pair_by_looks(own, lexicon, self._store)):
             clearest = thing.keyframe_ids[: 1 + len(thing.keyframe_ids) // 2]
             placed.append(
                 replace(thing, place_id=Counter(visit_at(visits, key).place_id for key in clearest).most_common()[0][0])

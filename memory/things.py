@@ -7,11 +7,12 @@ from itertools import compress
 
 import numpy as np
 
-from ..sensors.boxes import area, share_inside
+from ..sensors.boxes import area
 from ..sensors.lexicon import Lexicon, Words
 from .changes import Footage, Station, lives
 from .extents import CUT_OFF_PX
 from .identity import ALIKE, Group, identify
+from .overlaps import overlaps_of
 from .records import Sighting
 from .tracklets import Evidence, follow
 
@@ -46,6 +47,8 @@ class Thing:
     """The number that could have."""
     crowding: float
     """How much of it, from 0 to 1, other things of its kind usually cover. Pieces and pairs of things score high."""
+    nesting: float
+    """How often, from 0 to 1, it shows within the outline of one larger thing that holds it."""
     side_px: float
     """The size of its portraits."""
     caution: float
@@ -85,11 +88,11 @@ def find_things(evidence: Evidence, sightings: list[Sighting], footage: Footage,
     caution = min(2, (len(footage.keyframes) - 1) / 4)
     found = lives([one for one in stations if one.group.strength > LEAST_SUPPORT * (one.chances + caution)])
     heirs = _heirs(evidence, [[station.group for station in life] for life in found])
-    is_taken = np.zeros(len(sightings), bool)
-    is_taken[[row for life in found for station in life for row in station.group.rows]] = True
     return [
-        _summed_up(life, sightings, np.flatnonzero(heirs == number), is_taken, caution, lexicon)
-        for number, life in enumerate(found)
+        _summed_up(life, sightings, np.flatnonzero(heirs == number), overlaps, caution, lexicon)
+        for number, (life, overlaps) in enumerate(
+            zip(found, overlaps_of([[one.group for one in own] for own in found]))
+        )
     ]
 
 
@@ -118,21 +121,11 @@ def _heirs(evidence: Evidence, things: list[list[Group]]) -> np.ndarray:
     return heirs
 
 
-def _crowding(evidence: Evidence, rows: np.ndarray, is_taken: np.ndarray) -> float:
-    others = np.setdiff1d(evidence.rows_in(np.unique(evidence.frames[rows])), rows)
-    others, rows = others[is_taken[others]], rows[:: 1 + len(rows) // 40]
-    beside = (evidence.frames[rows, None] == evidence.frames[others]) & (
-        evidence.profiles[rows] @ evidence.profiles[others].T > ALIKE
-    )
-    shares = share_inside(evidence.boxes[rows, None], evidence.boxes[others])
-    return float((shares * beside).sum(1).clip(0, 1).mean())
-
-
 def _summed_up(
     life: list[Station],
     of_map: list[Sighting],
     strays: np.ndarray,
-    is_taken: np.ndarray,
+    overlaps: tuple[float, float],
     caution: float,
     lexicon: Lexicon,
 ) -> Thing:
@@ -172,7 +165,8 @@ def _summed_up(
         label_peaks={label: sum(sorted(own)[-few:]) / few for label, own in label_scores.items()},
         seen=sum(station.group.strength for station in life),
         chances=sum(station.chances for station in life),
-        crowding=_crowding(evidence, rows, is_taken),
+        crowding=overlaps[0],
+        nesting=overlaps[1],
         side_px=float(np.sqrt(area(evidence.boxes[rows[portraits]])).mean()),
         caution=caution,
         map_id=last.footage.map_id,

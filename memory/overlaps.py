@@ -1,0 +1,32 @@
+"""How things cover one another in the picture, which gives away the pieces and parts among them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..sensors.boxes import share_inside
+from .identity import ALIKE, Group
+
+
+def overlaps_of(things: list[list[Group]]) -> Iterator[tuple[float, float]]:
+    """For each thing: the share of it that its kind usually cover, and how often one larger thing holds it."""
+    groups = [group for own in things for group in own]
+    owner = np.full(len(groups[0].evidence.frames) if groups else 0, -1)
+    for number, group in enumerate(groups):
+        owner[group.rows] = number
+    for own in things:
+        group = max(own, key=lambda one: one.strength)
+        evidence, rows = group.evidence, group.rows[:: 1 + len(group.rows) // 40]
+        others = np.setdiff1d(evidence.rows_in(np.unique(evidence.frames[rows])), group.rows)
+        others = others[owner[others] >= 0]
+        shares = share_inside(evidence.boxes[rows, None], evidence.boxes[others])
+        shares *= evidence.frames[rows, None] == evidence.frames[others]
+        kinship = evidence.profiles[rows] @ evidence.profiles[others].T
+        crowding = (shares * ((kinship - ALIKE) / 0.25).clip(0, 1)).sum(1).clip(0, 1).mean()
+        around = np.bincount(owner[others], (shares > 0.85).sum(0), len(groups)) / len(rows)
+        wholes = (number for number in np.flatnonzero(around > 0.3) if _holds(groups[number], group))
+        yield float(crowding), float(max((around[number] for number in wholes), default=0))
+
+
+def _holds(whole: Group, part: Group) -> bool:
+    return whole.strength > 0.5 * part.strength and whole.extent.crowds(part.extent)
