@@ -5,7 +5,6 @@ import numbers
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from functools import cached_property, partial
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -21,25 +20,21 @@ from ..memory.replacement import successors
 from ..memory.scene import Place
 from ..memory.stays import SHORT_SHOT
 from ..memory.store import Store
-from ..memory.survey import Surveyor
 from ..sensors.errors import HippocamError
 from ..sensors.images import checked_rgb
-from ..sensors.lexicon import Lexicon
 from ..sensors.models import Models
 from ..sensors.opening import open_source
 from ..sensors.readings import Readings
 from ..sensors.sources import Frame, Source
-from . import counting
+from .answering.dispatch import Conversation
 from .answers import Answer, Change, Evidence, Object
 from .changes import changes
+from .faculties import Faculties
 from .inventory import Inventory
-from .portraits import Portraits
-from .second_look import SecondLook
 from .settings import Settings
 from .spotting import spot_stored
 from .vocabulary import Vocabulary, vocabulary_text
 from .watcher import Watcher
-from .words import embed_words
 
 FIRST_CATCH_UP = 256
 
@@ -65,13 +60,13 @@ class Agent:
             self._database.close()
             raise
         self._words = words or facts.get("vocabulary") or vocabulary_text()
-        self._vocabulary = Vocabulary.parse(self._words)
         self._store = Store(self._database)
+        self._faculties = Faculties(self._store, self._models, Vocabulary.parse(self._words), settings)
+        self._conversation = Conversation()
         self._blas = ThreadpoolController()
         self._next_source: tuple[str, datetime | None, str | None] = "camera", None, None
         self._watcher: Watcher | None = None
         self._shot_length = 0
-        self._finder = settings.second_look
         self._last_inventory: Inventory | None = None
         self._is_closed = False
 
@@ -113,7 +108,7 @@ class Agent:
         if at is not None and not at >= 0:
             raise HippocamError(f"the time to ask at must be 0 seconds or later, not {at}")
         with self.snapshot(math.inf if at is None else at) as inventory:
-            return counting.answer(question, inventory)
+            return self._conversation.answer(question, inventory)
 
     def objects(self) -> list[Object]:
         with self.snapshot() as inventory:
@@ -187,7 +182,7 @@ class Agent:
     def _start_source(self, start_s: float) -> Watcher:
         self._check_open()
         self._models.load()
-        lexicon = self._lexicon
+        lexicon = self._faculties.lexicon
         self._become_writer()
         with self._database.transaction():
             source_id = self._store.add_source(*self._next_source, start_s)
@@ -202,7 +197,7 @@ class Agent:
                 role: {"name": c.name, "revision": c.revision} for role, c in self._models.checkpoints.items()
             }
             self._database.set_facts({"models": identities, "vocabulary": self._words})
-        spot_stored(self._store, self._models, self._lexicon)
+        spot_stored(self._store, self._models, self._faculties.lexicon)
 
     def _is_time_to_catch_up(self, keyframe: Keyframe) -> bool:
         """After each shot, and each time a long one doubles, so that no question or close has much left to do."""
@@ -222,9 +217,9 @@ class Agent:
         if self._store.unspotted():
             self._become_writer()
         with self._database.transaction(), self._one_blas_thread():
-            scene, last = self._surveyor.scene(), self._last_inventory
+            scene, last = self._faculties.surveyor.scene(), self._last_inventory
             if last is None or last.scene is not scene or last.until_s != until_s:
-                last = Inventory(self._store, scene, self._portraits, self._second_look, self._vocabulary, until_s)
+                last = Inventory(self._faculties, scene, until_s)
             self._last_inventory = last
             yield last
 
@@ -245,19 +240,3 @@ class Agent:
         for role, identity in facts.get("models", {}).items():
             if self._models.checkpoints[role].revision != identity["revision"]:
                 raise HippocamError(f"this memory was made with another {role} model: {identity['name']}")
-
-    @cached_property
-    def _lexicon(self) -> Lexicon:
-        return self._vocabulary.lexicon(partial(embed_words, self._models))
-
-    @cached_property
-    def _surveyor(self) -> Surveyor:
-        return Surveyor(self._store, self._lexicon)
-
-    @cached_property
-    def _portraits(self) -> Portraits:
-        return Portraits(self._store, self._models, self._vocabulary, self._lexicon)
-
-    @cached_property
-    def _second_look(self) -> SecondLook:
-        return SecondLook(self._store, self._models, self._lexicon, self._surveyor, self._portraits, self._finder)

@@ -7,6 +7,8 @@ import numpy as np
 
 from ..sensors.images import crop, from_jpeg
 
+Value = int | str | bool | list[float] | None
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -49,8 +51,8 @@ class Evidence:
 class Answer:
     question: str
     text: str
-    value: int | str | None
-    """A count, an option's letter, or None for "I don't know"."""
+    value: Value
+    """A count, an option's letter, yes or no, [start_s, end_s], words, or None for "I don't know"."""
     range: tuple[int, int] | None = None
     """Of a count: the fewest and the most that the memory allows."""
     steps: list[str] = field(default_factory=list)

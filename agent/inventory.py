@@ -4,20 +4,18 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import cached_property
 
 import numpy as np
 
 from ..memory.records import Sighting
 from ..memory.scene import Scene, Visit, visit_at
-from ..memory.store import Store
 from ..memory.things import Thing
 from ..sensors.boxes import iou
 from .answers import Evidence, Object
+from .faculties import Faculties
 from .naming import Namer
-from .portraits import Portraits
-from .second_look import SecondLook
-from .vocabulary import Vocabulary
 
 BELIEVED = 0.5
 PRESENT, MISSING, REMOVED = "present", "not seen on the last visit", "removed"
@@ -32,32 +30,24 @@ class Candidate:
 class Inventory:
     """Use it inside a transaction in which its scene is current. It leaves out what came after `until_s`."""
 
-    def __init__(
-        self,
-        store: Store,
-        scene: Scene,
-        portraits: Portraits,
-        second_look: SecondLook,
-        vocabulary: Vocabulary,
-        until_s: float = math.inf,
-    ) -> None:
-        self.store = store
+    def __init__(self, faculties: Faculties, scene: Scene, until_s: float = math.inf) -> None:
+        self.faculties = faculties
+        self.store = store = faculties.store
         self.scene = scene
-        self.vocabulary = vocabulary
+        self.vocabulary = faculties.vocabulary
         self.until_s = until_s
         self.sources = store.sources()
         self._all_keyframes = store.keyframes()
         self.keyframes = {key: one for key, one in self._all_keyframes.items() if self.overall_s(key) <= until_s}
         self.things = self._so_far(scene.things)
         self.visits = [visit for visit in scene.visits if visit.keyframe_id in self.keyframes]
-        self._portraits = portraits
-        self._second_look = second_look
+        self.length_s = min(sum(source.duration_s for source in self.sources.values()), until_s)
         self._looked_again: dict[str, list[Candidate]] = {}
         self._found_again: dict[int, Sighting] = {}
 
     @cached_property
     def namer(self) -> Namer:
-        return self._portraits.namer_for(self.things)
+        return self.faculties.portraits.namer_for(self.things)
 
     def candidates(self, noun: str, look_again: bool = True) -> list[Candidate]:
         """Whatever may be this, the surest first. A noun that the vocabulary lacks gets a second look."""
@@ -69,7 +59,7 @@ class Inventory:
         return found
 
     def needs_second_look(self, noun: str) -> bool:
-        return not self.namer.knows(noun) or self._second_look.has_own_model
+        return not self.namer.knows(noun) or self.faculties.second_look.has_own_model
 
     def believed(self, noun: str, look_again: bool = True) -> list[Thing]:
         return [one.thing for one in self.candidates(noun, look_again) if one.belief > BELIEVED]
@@ -94,6 +84,10 @@ class Inventory:
             if belief > BELIEVED
         }
 
+    @cached_property
+    def object_of_sighting(self) -> dict[int, Object]:
+        return {own: one for thing, one in self.objects.items() for own in thing.sighting_ids}
+
     def seen_in(self, thing: Thing) -> list[int]:
         """The keyframes so far that show it, in order."""
         return self._with_retraces(thing.keyframe_ids)
@@ -112,12 +106,13 @@ class Inventory:
         return self._found_again.get(sighting_id) or self.store.sighting(sighting_id)
 
     def evidence_of(self, thing: Thing, near: int | None = None) -> Evidence:
-        """Its clearest sighting so far, or the one nearest to a keyframe."""
+        """Its clearest sighting so far, or the one nearest to a keyframe. 0 gives its first."""
         seen = [(own, key) for own, key in zip(thing.sighting_ids, thing.keyframe_ids) if key in self.keyframes]
-        sighting_id, key = seen[0] if near is None else min(seen, key=lambda pair: abs(pair[1] - near))
+        shown = near and (self.keyframes[near].retraces or near)
+        sighting_id, key = seen[0] if shown is None else min(seen, key=lambda pair: abs(pair[1] - shown))
         chart, (x, y, z) = self.scene.chart_of[thing.map_id], thing.position
         return self.evidence_at(
-            key,
+            near if near and shown == key else key,
             self.sighting(sighting_id).box,
             place_id=thing.place_id,
             object_id=thing.id if thing.id > 0 else None,
@@ -146,6 +141,19 @@ class Inventory:
         keyframe = self._all_keyframes[keyframe_id]
         return self.sources[keyframe.source_id].overall_s(keyframe.time_s)
 
+    def shown_until_s(self, keyframe_id: int) -> float:
+        """When the next keyframe of its source came, counted over all sources."""
+        source = self.sources[self._all_keyframes[keyframe_id].source_id]
+        end_s = min(source.offset_s + source.duration_s, self.until_s)
+        return min(self.overall_s(keyframe_id + 1), end_s) if keyframe_id + 1 in self._all_keyframes else end_s
+
+    def clock_at(self, keyframe_id: int, overall_s: float) -> datetime | None:
+        """The local time at a moment of the keyframe's source, if its start is known."""
+        source = self.sources[self._all_keyframes[keyframe_id].source_id]
+        if source.started_at is None:
+            return None
+        return datetime.fromisoformat(source.started_at).astimezone() + timedelta(seconds=overall_s - source.offset_s)
+
     def _so_far(self, things: Iterable[Thing]) -> list[Thing]:
         return [thing for thing in things if min(thing.keyframe_ids) in self.keyframes]
 
@@ -161,7 +169,7 @@ class Inventory:
         return retracers
 
     def _with_second_look(self, noun: str, known: list[Candidate]) -> list[Candidate]:
-        findings = self._second_look.findings(noun, self.scene)
+        findings = self.faculties.second_look.findings(noun, self.scene)
         self._found_again |= findings.sightings
         found = [one for one in _candidates(findings.namer, noun) if self._so_far([one.thing])]
         kept: list[Candidate] = []

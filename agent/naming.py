@@ -25,8 +25,6 @@ SUREST = 2.2
 SCENE_PX = 400
 # What it says for a thing that its name fits well, at most.
 WELL_NAMED = 2.0
-# Words whose vectors are this close say the same thing.
-SYNONYMOUS = 0.93
 
 
 def steadiness(things: Sequence[Thing]) -> np.ndarray:
@@ -109,7 +107,7 @@ class Namer:
         """A noun outside the vocabulary has to fit a thing better than every word in it that means something else."""
         word, lexicon = self._embed_words([noun]), self._lexicon
         kin = self._vocabulary.mask(noun.rpartition(" ")[2])
-        same = (lexicon.vectors @ word.vectors[0] > SYNONYMOUS) & ~kin
+        same = lexicon.synonyms(word) & ~kin
         odds, crop_odds = self._odds_of(word)
         # "Gaming chair" deserves whatever the detector's label adds to "chair".
         backed = lexicon.backed([thing.backing for thing in self.things]) * (kin | same)

@@ -7,7 +7,8 @@ from pathlib import PurePath
 
 from ..memory.scene import Place
 from .answers import Answer, Evidence, Object
-from .questions import plural
+from .nouns import counted
+from .times import clock_text
 
 CSV_COLUMNS = ["id", "name", "detail", "place_id", "confidence", "sightings", "first_seen_s", "map_id"]
 
@@ -21,12 +22,10 @@ def summary(objects: list[Object], places: list[Place]) -> str:
     lines = []
     for place in places:
         counts = Counter(one.name for one in objects if one.place_id == place.id).most_common()
-        contents = ", ".join(f"{count} {name if count == 1 else plural(name)}" for name, count in counts)
+        contents = ", ".join(counted(count, name) for name, count in counts)
         lines.append(f"Place {place.id}: {contents or 'no objects'}")
         for visit in place.visits:
-            line = (
-                f"  visit {visit.id}: {PurePath(visit.source).name}, {_clock(visit.start_s)} to {_clock(visit.end_s)}"
-            )
+            line = f"  visit {visit.id}: {PurePath(visit.source).name}, {clock_text(visit.start_s)} to {clock_text(visit.end_s)}"
             for revisit in place.revisits:
                 if revisit.visit_id == visit.id:
                     line += f", a revisit: {revisit.views} views match visit {revisit.earlier_visit_id}"
@@ -68,9 +67,4 @@ def _where(item: Evidence) -> str:
 
 
 def _when(item: Evidence) -> str:
-    return f"{PurePath(item.source).name} at {_clock(item.time_s)}"
-
-
-def _clock(time_s: float) -> str:
-    minutes, tenths = divmod(round(time_s * 10), 600)
-    return f"{minutes}:{tenths / 10:04.1f}"
+    return f"{PurePath(item.source).name} at {clock_text(item.time_s)}"

@@ -1,5 +1,6 @@
 """The few things that a user may choose, and how they are squared with an existing memory."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,8 @@ DEFAULT_MODELS = {
     "detector": "facebook/detr-resnet-50",
     "spotter": "google/owlvit-base-patch32",
 }
+DEFAULT_REASONER = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +34,15 @@ class Settings:
     """Any of transformers' zero-shot detectors, to look again for every noun that is asked about."""
     vocabulary: Path | str | None = None
     """A file of the words that objects are listed under."""
+    reasoner: str | None = None
+    """A vision-language chat model for transformers, or with `endpoint` the name that the endpoint knows it by."""
+    endpoint: str | None = None
+    """The URL of an OpenAI-compatible API, such as http://localhost:8000/v1. It is sent the keyframes to be read."""
     device: str = "auto"
+
+    def __post_init__(self) -> None:
+        if self.endpoint and not (self.reasoner and re.match(r"https?://[^/\s]", self.endpoint)):
+            raise HippocamError("an endpoint needs an http:// or https:// URL, and its model's name as the reasoner")
 
     def checkpoints(self, stored: Mapping[str, Mapping[str, str]] | None = None) -> dict[str, Checkpoint]:
         """`stored` holds the name and revision of each model that a memory was made with."""

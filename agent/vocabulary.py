@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -46,12 +47,19 @@ class Vocabulary:
 
     def family(self, name: str) -> str:
         """The broadest kind that has a line of its own: "chair" for an armchair, and not "furniture"."""
-        return [kind for kind in self.kinds(name) if kind in self.broader][-1]
+        return [name, *(kind for kind in self.kinds(name) if kind in self.broader)][-1]
 
     def mask(self, word: str) -> np.ndarray:
         """Which names count as this word."""
-        kind = self.meanings.get(word)
-        return np.array([kind in self.kinds(name) for name in self.names])
+        return self._masks.get(self.meanings.get(word, ""), np.zeros(len(self.names), bool))
+
+    @cached_property
+    def _masks(self) -> dict[str, np.ndarray]:
+        masks = {kind: np.zeros(len(self.names), bool) for kind in self.meanings.values()}
+        for index, name in enumerate(self.names):
+            for kind in self.kinds(name):
+                masks[kind][index] = True
+        return masks
 
     def lexicon(self, embed_words: Callable[[Sequence[str]], Words]) -> Lexicon:
         families = np.array([self.family(name) for name in self.names])

@@ -16,6 +16,8 @@ FEWEST_VIEWS = 8
 CONFIRMED = 0.55
 # Without a map to test, this share of a visit's keyframes must match the place over a fifth of the image.
 MATCHED, WIDE_SPREAD = 0.5, 0.2
+# A match this good, within this many keyframes of the end of one shot and the start of another, is proof enough.
+SEAM_SPREAD, SEAM_MATCHES, SEAM = 0.33, 30, 3
 
 
 @dataclass(frozen=True)
@@ -51,27 +53,28 @@ class Atlas:
             wide = [(link.keyframe_id, link.earlier_id) for link in links if link.spread >= WIDE_SPREAD]
             atlas = atlas._recognised(wide, MATCHED * len(keyframes))
         for shot in stay.shots:
-            atlas = atlas._with_shot(shot, stay.world, links, geometry)
+            atlas = atlas._with_shot(shot, stay.world, links, geometry, store)
         return atlas
 
     def _with_shot(
-        self, shot: list[Keyframe], world: str, links: list[Link], geometry: Callable[[int], Geometry]
+        self, shot: list[Keyframe], world: str, links: list[Link], geometry: Callable[[int], Geometry], store: Store
     ) -> "Atlas":
         own = {keyframe.id: geometry(keyframe.id) for keyframe in shot}
         links = [link for link in links if link.keyframe_id in own]
         current = map_shot(own, [link for link in links if link.earlier_id in own], world)
         atlas, apart = self, []
         for earlier in self.maps:
-            between = (link for link in links if link.earlier_id in earlier.depths)
+            between = [link for link in links if link.earlier_id in earlier.depths]
             edges = [
                 edge for link in between if (edge := link_edge(link, own[link.keyframe_id], geometry(link.earlier_id)))
             ]
             same_site = bool(edges) and atlas.site_of(edges[0].first) == atlas.site_of(shot[0].id)
+            is_sure = same_site or any(_is_seam(link, shot, store) for link in between)
             if world in earlier.worlds and world in current.worlds:
                 ends = earlier.worlds[world], next(key for key, frame in own.items() if frame.is_posed)
                 current, agreeing = join_by_poses(earlier, current, {key: geometry(key) for key in ends}, edges)
                 atlas = atlas._recognised([(edge.second, edge.first) for edge in agreeing] or [ends[::-1]], 0)
-            elif joined := _joined(earlier, current, edges, set(own), 1 if same_site else FEWEST_VIEWS):
+            elif joined := _joined(earlier, current, edges, set(own), 1 if is_sure else FEWEST_VIEWS):
                 current, agreeing = joined
                 atlas = atlas._recognised([(edge.second, edge.first) for edge in agreeing], 0)
             else:
@@ -90,6 +93,19 @@ class Atlas:
         same = {site_id, self.site_of_stay[stay_id]}
         sites = {stay: min(same) if site in same else site for stay, site in self.site_of_stay.items()}
         return replace(self, site_of_stay=sites)
+
+
+def _is_seam(link: Link, shot: list[Keyframe], store: Store) -> bool:
+    """Whether one shot plainly takes up where the other left off, as the files of one recording do."""
+    if link.camera_from_earlier is None or link.spread < SEAM_SPREAD or len(link.pairs) < SEAM_MATCHES:
+        return False
+    earlier_shot_id = store.keyframe(link.earlier_id).shot_id
+    if (
+        link.keyframe_id - shot[0].id < SEAM
+        and store.keyframe(min(link.earlier_id + SEAM, shot[0].id)).shot_id != earlier_shot_id
+    ):
+        return True
+    return shot[-1].id - link.keyframe_id < SEAM and link.earlier_id - earlier_shot_id < SEAM
 
 
 def _joined(

@@ -13,7 +13,7 @@ from .store import Store
 from .things import PORTRAITS, Thing, odds_of_things
 
 KIN, ALIKE = 0.7, 0.8
-CAUTION = 0.75
+CAUTION = 1.25
 # A map of fewer keyframes places things too poorly to prove that they are two.
 TRUSTED_MAP = 25
 # The cosine that some two views of one thing reach as whole pictures. Twins at opposite ends of a room don't.

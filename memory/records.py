@@ -1,6 +1,7 @@
 """The rows of a memory. Everything else is derived from them."""
 
 from dataclasses import dataclass, field
+from pathlib import PurePath
 
 import numpy as np
 
@@ -21,6 +22,10 @@ class SourceRecord:
     """Names the frame of its poses. None stands for a frame of its own."""
     offset_s: float
     """The length of all the sources before it."""
+
+    @property
+    def short_name(self) -> str:
+        return PurePath(self.name).name or self.name
 
     @property
     def world_name(self) -> str:

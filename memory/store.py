@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..sensors.captions import Caption
 from ..sensors.features import Features
 from ..sensors.images import from_jpeg
 from ..sensors.readings import Readings
@@ -170,6 +171,19 @@ class Store:
         )
         return [Sighting(*_unpacked(row)) for row in rows]
 
+    def sightings_after(self, sighting_id: int, most: int) -> list[Sighting]:
+        rows = self._sql.execute(f"{SIGHTINGS} WHERE id > ? ORDER BY id LIMIT ?", (sighting_id, most))
+        return [Sighting(*_unpacked(row)) for row in rows]
+
+    def add_captions(self, source_id: int, captions: Iterable[Caption]) -> None:
+        rows = ((source_id, *astuple(caption)) for caption in captions)
+        self._sql.executemany("INSERT INTO captions VALUES (NULL, ?, ?, ?, ?)", rows)
+
+    def captions(self) -> list[tuple[int, Caption]]:
+        """Each with its source, in order."""
+        rows = self._sql.execute("SELECT source_id, start_s, end_s, text FROM captions ORDER BY source_id, start_s, id")
+        return [(source_id, Caption(*caption)) for source_id, *caption in rows]
+
     def add_vector(self, kind: str, owner_id: int, vector: np.ndarray) -> None:
         self._sql.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", (kind, owner_id, _pack(vector)))
 
@@ -177,8 +191,8 @@ class Store:
         query = "SELECT vector FROM vectors WHERE kind = ? AND id = ?"
         return _unpack(self._sql.execute(query, (kind, owner_id)).fetchone()[0]).astype(np.float32)
 
-    def vectors(self, kind: str) -> list[tuple[int, np.ndarray]]:
-        rows = self._sql.execute("SELECT id, vector FROM vectors WHERE kind = ? ORDER BY id", (kind,))
+    def vectors(self, kind: str, after: int = 0) -> list[tuple[int, np.ndarray]]:
+        rows = self._sql.execute("SELECT id, vector FROM vectors WHERE kind = ? AND id > ? ORDER BY id", (kind, after))
         return [(owner_id, _unpack(vector)) for owner_id, vector in rows]
 
     def derived(self, slot: str, basis: object, compute: Callable[[], Any]) -> Any:

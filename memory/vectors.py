@@ -17,8 +17,15 @@ class VectorIndex:
         self._rows: dict[int, int] = {}
         self._ids: list[int] = []
         self._index: Any = None
-        for owner_id, vector in store.vectors(kind):
+        self.update()
+
+    def update(self) -> None:
+        """Take in the vectors of higher ids that have been stored since."""
+        for owner_id, vector in self._store.vectors(self._kind, after=max(self._ids, default=0)):
             self._insert(owner_id, vector)
+
+    def vectors_of(self, owner_ids: list[int]) -> np.ndarray:
+        return self._index.reconstruct_batch([self._rows[owner_id] for owner_id in owner_ids])
 
     def __contains__(self, owner_id: int) -> bool:
         return owner_id in self._rows

@@ -1,5 +1,12 @@
-"""The one exception that hippocam raises for a fault its user can put right."""
+"""The one error that users see."""
+
+import re
 
 
 class HippocamError(Exception):
-    """Bad input, or a memory or model that can't be used. The message is one line and names the cause."""
+    """A fault of the input or the setting, with a message that names its cause."""
+
+
+def without_secrets(text: str) -> str:
+    """With the user, password and query of each URL left out."""
+    return re.sub(r"(\w+://)(?:\S*@)?([^\s?]*)(?:\?\S*?(?=:?(?:\s|$)))?", r"\1\2", text)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -11,6 +12,7 @@ from scipy.special import softmax
 SHARPNESS = 100.0
 # What each witness adds to a word's log odds: the image-text model's own, the spotter's own, and a detector's label.
 LOOKS_WEIGHT, TRAITS_WEIGHT, LABEL_ODDS = 0.5, 1.5, 1.5
+SYNONYMOUS = 0.93
 
 
 @dataclass(frozen=True)
@@ -22,11 +24,26 @@ class Words:
     queries: np.ndarray
     """For the spotter."""
 
+    @cached_property
+    def joint(self) -> np.ndarray:
+        """Its product with a region's testimony is the log odds of the word."""
+        return np.hstack([self.vectors, self.queries]).astype(np.float32)
+
     def odds(self, appearances: np.ndarray, traits: np.ndarray, sides_px: np.ndarray) -> np.ndarray:
-        """(count, words) log odds. A small region looks mostly like its surround, so the spotter then has more say."""
-        looks = legibility(sides_px)[:, None]
-        by_looks = LOOKS_WEIGHT * looks * SHARPNESS * appearances @ self.vectors.T
-        return by_looks + TRAITS_WEIGHT * (1.5 - looks / 2) * (traits @ self.queries.T)
+        """(count, words) log odds."""
+        return testimony(appearances, traits, sides_px) @ self.joint.T
+
+
+def testimony(appearances: np.ndarray, traits: np.ndarray, sides_px: np.ndarray) -> np.ndarray:
+    """What both models say of each region, as one vector."""
+    by_looks, by_traits = weights(sides_px)
+    return np.hstack([by_looks[:, None] * appearances, by_traits[:, None] * traits], dtype=np.float32)
+
+
+def weights(sides_px: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A small region looks mostly like its surround, so the spotter then has more say."""
+    legible = legibility(sides_px)
+    return LOOKS_WEIGHT * SHARPNESS * legible, TRAITS_WEIGHT * (1.5 - legible / 2)
 
 
 def legibility(sides_px: np.ndarray) -> np.ndarray:
@@ -41,6 +58,10 @@ class Lexicon(Words):
     """(words, families) membership: an armchair and an office chair are both of the chair family."""
     labelled: Mapping[str, np.ndarray]
     """For each label that a detector may give, the mask of the words it stands for."""
+
+    def synonyms(self, word: Words) -> np.ndarray:
+        """The mask of the words that say the same as another."""
+        return self.vectors @ word.vectors[0] > SYNONYMOUS
 
     def with_word(self, word: Words) -> "Lexicon":
         """With one more word, in a family of its own."""

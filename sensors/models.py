@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .boxes import grid_masks
-from .checkpoints import Checkpoint
+from .checkpoints import Checkpoint, find_checkpoint
 from .keyframes import KeyframeSelector
 from .lexicon import Lexicon
 from .regions import Detections, Region, Spots, propose_regions
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .appearance import DinoEncoder
     from .detector import DetrDetector
     from .image_text import OpenClipEncoder
+    from .reasoners import LocalReasoner
     from .runtime import Runtime
     from .spotter import OwlSpotter
 
@@ -26,6 +27,7 @@ class Models:
     def __init__(self, checkpoints: Mapping[str, Checkpoint], device: str = "auto") -> None:
         self.checkpoints = checkpoints
         self._device = device
+        self._reasoners: dict[str, LocalReasoner] = {}
 
     def load(self) -> None:
         """Load now what watching will need, so that a faulty model shows before anything is written."""
@@ -39,6 +41,13 @@ class Models:
 
     def embed_images(self, images: Sequence[np.ndarray]) -> np.ndarray:
         return self.image_text.embed_images(images)
+
+    def reasoner(self, name: str) -> "LocalReasoner":
+        from .reasoners import LocalReasoner
+
+        if name not in self._reasoners:
+            self._reasoners[name] = LocalReasoner(find_checkpoint(name).folder, self.runtime)
+        return self._reasoners[name]
 
     @cached_property
     def runtime(self) -> "Runtime":

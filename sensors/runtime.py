@@ -46,10 +46,10 @@ class Runtime:
         return ((batch - offset) / scale).to(self.dtype)
 
 
-def load_transformer(architecture: Any, folder: Path, **options: Any) -> Any:
-    """A transformers model on the CPU in full precision, loaded without its library's reports."""
+def load_transformer(architecture: Any, folder: Path, dtype: torch.dtype = torch.float32, **options: Any) -> Any:
+    """A transformers model on the CPU, loaded without its library's reports."""
     with _quiet_transformers():
-        return architecture.from_pretrained(folder, dtype=torch.float32, local_files_only=True, **options).eval()
+        return architecture.from_pretrained(folder, dtype=dtype, local_files_only=True, **options).eval()
 
 
 def unit_vectors(tensor: torch.Tensor) -> np.ndarray:

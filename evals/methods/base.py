@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ...agent.settings import Settings
+from ...agent.settings import DEFAULT_REASONER, Settings
 from ...sensors.cache import Cache
 from ...sensors.checkpoints import Checkpoint, find_checkpoint
 from ...sensors.models import Models
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ..vlm import VisionLanguageModel
 
 Reply = str | float | None
-VLM = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+VLM = DEFAULT_REASONER
 
 
 class Workshop:

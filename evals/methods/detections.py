@@ -6,8 +6,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ...agent.questions import read_count_question
+from ...agent.planner import plan
+from ...agent.plans import Kind
 from ...agent.vocabulary import Vocabulary, vocabulary_text
+from ...agent.wording import Wording
 from ...agent.words import embed_words
 from ...sensors.boxes import area, contains
 from ...sensors.keyframes import View
@@ -32,12 +34,12 @@ class Detecting(Perceiving):
 
     def are(self, regions: Sequence[Region], question: Question) -> np.ndarray | None:
         """Which regions are best described by the question's noun."""
-        asked = read_count_question(question.text, self._vocabulary.meanings)
-        if asked is None or not regions:
-            return None if asked is None else np.zeros(0, bool)
+        asked = plan(Wording.of(question.text), self._vocabulary.meanings)
+        if asked.kind != Kind.COUNT or not regions:
+            return None if asked.kind != Kind.COUNT else np.zeros(0, bool)
         odds = odds_of(regions, self._lexicon)
-        known = np.any([self._vocabulary.mask(noun) for noun in asked.nouns], axis=0)[odds.argmax(1)]
-        if new := [noun for noun in asked.nouns if noun not in self._vocabulary.meanings]:
+        known = np.any([self._vocabulary.mask(noun) for noun in asked.subjects], axis=0)[odds.argmax(1)]
+        if new := [noun for noun in asked.subjects if noun not in self._vocabulary.meanings]:
             looks, traits = np.array([one.appearance for one in regions]), np.array([one.traits for one in regions])
             sides_px = np.sqrt(area(np.array([one.box for one in regions])))
             return known | (embed_words(self.models, new).odds(looks, traits, sides_px).max(1) > odds.max(1))

@@ -1,0 +1,1 @@
+"""Carries out plans: one module for each family of questions."""

@@ -1,0 +1,121 @@
+"""Things that showed only for a moment: where, in what order, where else, and what was out of the ordinary."""
+
+import re
+
+from ..answers import Answer
+from ..changes import MOVED, NEW, PASSED, changes
+from ..inventory import MISSING, REMOVED
+from ..nouns import counted, indefinite, noun_of
+from ..search import Glimpse
+from .inquiry import Inquiry, UnanswerableError, listed
+
+# With options, the number of appearances is given, so doubtful ones are worth having.
+DOUBTFUL = -3.0
+MOST_LISTED = 8
+ASKED_FOR = {"moved": {MOVED}, "gone": {MISSING, REMOVED, PASSED}, "new": {NEW}}
+TOLD = {
+    NEW: "{a} is new", MOVED: "the {name} has moved", PASSED: "{a} came and went",
+    MISSING: "the {name} was not seen on the last visit", REMOVED: "the {name} was removed",
+}  # fmt: skip
+
+
+def appearances(inquiry: Inquiry) -> Answer:
+    subject = inquiry.plan.subjects[0]
+    found = [one.best for one in inquiry.needed(subject)]
+    if orders := {letter: _landmarks(inquiry, text) for letter, text in inquiry.plan.options.items()}:
+        ranked = sorted((one.best for one in inquiry.appearances(subject, DOUBTFUL)), key=lambda one: -one.score)
+        picks = {len(order): sorted(ranked[: len(order)], key=lambda one: one.keyframe_id) for order in orders.values()}
+        miscount = {length: abs(length - len(found)) for length in picks}
+
+        def worth(letter: str) -> tuple[int, float]:
+            pairs = zip(picks[len(orders[letter])], orders[letter])
+            return -miscount[len(orders[letter])], sum(inquiry.search.nearness(one, name) for one, name in pairs)
+
+        value = max(orders, key=worth)
+        found, spots = picks[len(orders[value])], orders[value]
+        inquiry.steps.append("Held each option's landmarks against what stood beside each appearance.")
+    else:
+        spots = [inquiry.search.landmark(one) or "nothing I could name" for one in found]
+        value = ", ".join(spot.capitalize() for spot in spots)
+    inquiry.topic = found[-1]
+    stops = [f"by the {spot} at {inquiry.when(one.keyframe_id)}" for one, spot in zip(found, spots)]
+    text = f"The {found[0].noun} appeared {counted(len(found), 'time')}: {', then '.join(stops)}."
+    return inquiry.answer(f"{value}. {text}" if orders else text, value, map(inquiry.evidence, found))
+
+
+def elsewhere(inquiry: Inquiry) -> Answer:
+    search, landmark = inquiry.search, inquiry.noun(inquiry.plan.subjects[0])
+    nearness = {index: search.nearness(one, landmark) for index, one in enumerate(search.oddities) if one.score > -1.5}
+    worth = {index: near + 2 * min(search.oddities[index].score, 1) for index, near in nearness.items() if near > -3}
+    if not worth:
+        raise UnanswerableError(f"I didn't see anything appear beside {indefinite(landmark)}.")
+    first = search.oddities[max(worth, key=worth.__getitem__)]
+    inquiry.steps += [
+        f"Found {len(nearness)} things that showed for a moment. The one beside the {landmark} is at {inquiry.when(first.keyframe_id)}.",
+        f"Named it: {indefinite(first.noun)}.",
+        f"Asked again: where else did the {first.noun} appear?",
+    ]
+    found = inquiry.appearances(first.noun, DOUBTFUL / 2)
+    others = [one.best for one in found if not one.first_id - 1 <= first.keyframe_id <= one.last_id + 1]
+    if not others:
+        text = f"{indefinite(first.noun)} appeared beside the {landmark}, but I didn't see it anywhere else."
+        return inquiry.answer(text, None, [inquiry.evidence(first)])
+    # Another of its kind may simply stand somewhere, so one that was as fleeting comes first.
+    second = inquiry.topic = max(others, key=lambda one: -1 if one.thing else one.score)
+    if options := {letter: _landmarks(inquiry, text)[0] for letter, text in inquiry.plan.options.items()}:
+        value = max(options, key=lambda letter: search.nearness(second, options[letter]))
+        spot = options[value]
+    else:
+        value = spot = search.landmark(second) or inquiry.places.label(inquiry.evidence(second).place_id)
+    text = (
+        f"{indefinite(first.noun).capitalize()} appeared beside the {landmark} at {inquiry.when(first.keyframe_id)}, "
+        f"and by the {spot.removeprefix('the ')} at {inquiry.when(second.keyframe_id)}."
+    )
+    return inquiry.answer(f"{value}. {text}" if options else text, value, map(inquiry.evidence, (first, second)))
+
+
+def unusual(inquiry: Inquiry) -> Answer:
+    odd: list[Glimpse] = [
+        one for one in inquiry.search.oddities if one.score > 0.5 and one.keyframe_id in inquiry.scope
+    ]
+    inquiry.steps.append(f"Found {len(odd)} things that showed for a moment only.")
+    odd, changed = odd[:MOST_LISTED], what_changed(inquiry)
+    phrases = [f"{indefinite(one.noun)} showed for a moment at {inquiry.when(one.keyframe_id)}" for one in odd]
+    phrases += [str(changed.value)] * bool(changed.evidence)
+    if not phrases:
+        return inquiry.answer(f"I noticed nothing unusual{inquiry.scope_text}.", "nothing")
+    inquiry.topic = odd[0] if odd else inquiry.topic
+    return inquiry.answer(
+        f"{'; '.join(phrases)}.", "; ".join(phrases), [*map(inquiry.evidence, odd), *changed.evidence]
+    )
+
+
+def what_changed(inquiry: Inquiry) -> Answer:
+    inventory, kinds = inquiry.inventory, ASKED_FOR.get(inquiry.plan.relation or "", TOLD.keys())
+    things = {one.id: thing for thing, one in inventory.objects.items()}
+    moments_s = {inventory.overall_s(key) for key in inquiry.scope}
+    found = [
+        change
+        for change in changes(inventory)
+        if change.kind in kinds
+        and (not inquiry.plan.place or change.object.place_id in inquiry.place_ids)
+        and (not inquiry.plan.time or any(abs(change.noticed_s - time_s) < 0.01 for time_s in moments_s))
+    ]
+    inquiry.steps.append(f"Checked each of {counted(len(things), 'object')} against the other views of where it stood.")
+    if not found:
+        return inquiry.answer(f"I noticed no such change{inquiry.scope_text}.", "nothing")
+    inquiry.topic = inquiry.glimpse_of(things[found[0].object.id], found[0].object.name)
+    phrases = [
+        TOLD[one.kind].format(a=indefinite(one.object.name), name=one.object.name)
+        + (f" {one.distance_m:.1f} m" if one.distance_m else "")
+        for one in found
+    ]
+    # One piece of evidence for each change, and then the rest.
+    evidence = [one.evidence[0] for one in found] + [item for one in found for item in one.evidence[1:]]
+    return inquiry.answer(f"{listed(phrases)}.", "; ".join(phrases), evidence)
+
+
+def _landmarks(inquiry: Inquiry, option: str) -> list[str]:
+    parts = re.split(r"\s*(?:,|;|->|\u2192|\bthen\b)\s*", option.casefold().strip(" ."))
+    phrases = [re.sub(r"^(?:beside|by|near|on|in|at|next to) ", "", part) for part in parts if part] or [option]
+    return [noun_of(phrase, inquiry.inventory.vocabulary.meanings) or phrase for phrase in phrases]

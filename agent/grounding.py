@@ -1,0 +1,67 @@
+"""When an event happens, after TFVTG: each sub-event gets spans by static and dynamic scores, joined in order."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+RATE = 3
+SHORTEST_S = 20 / RATE
+DYNAMIC_WEIGHT = 0.25
+PROPOSALS = 4
+# Sub-events that follow one another may overlap this much, and be this far apart.
+OVERLAP_S, PAUSE_S = 2.0, 30.0
+
+
+@dataclass(frozen=True)
+class Span:
+    start_s: float
+    end_s: float
+    score: float
+
+
+def on_grid(times_s: np.ndarray, likeness: np.ndarray, end_s: float) -> np.ndarray:
+    """A keyframe's score holds until the next, since nothing changed between them. The grid starts at the first."""
+    grid = np.arange(times_s[0], max(end_s, times_s[-1] + 1 / RATE), 1 / RATE)
+    return likeness[np.searchsorted(times_s, grid + 1e-6, "right") - 1]
+
+
+def proposals(scores: np.ndarray) -> list[Span]:
+    """The best spans that don't overlap, in seconds from the grid's start."""
+    width = max(min(round(SHORTEST_S * RATE), len(scores) // 2), 1)
+    sums = np.concatenate([[0], np.cumsum(scores)])
+    inside = (sums[width:] - sums[:-width]) / width
+    static = inside - (sums[-1] - inside * width) / max(len(scores) - width, 1)
+    # The dynamic score is how far the likeness has been rising by the time a window starts, and since when.
+    smooth, rise, onset = uniform_filter1d(scores, 3), np.zeros(len(scores)), np.arange(len(scores))
+    for at in np.flatnonzero(np.diff(smooth) > 0.0005).tolist():
+        rise[at + 1], onset[at + 1] = rise[at] + smooth[at + 1] - smooth[at], onset[at]
+    ranks, background, spans = static + DYNAMIC_WEIGHT * rise[: len(static)], np.quantile(scores, 0.1), []
+    while len(spans) < PROPOSALS and np.isfinite(ranks.max()):
+        first = int(ranks.argmax())
+        # TFVTG tries multiples of the shortest window. Here the span takes in all around its peak that is high.
+        level = background + 0.6 * (inside[first] - background)
+        peak = first + int(scores[first : first + width].argmax())
+        low = np.flatnonzero(np.concatenate([[True], uniform_filter1d(scores, RATE) < level, [True]])) - 1
+        start, end = low[low < peak].max() + 1, low[low > peak].min()
+        if end - start < width:
+            start, end = min(start, onset[first]), max(end, first + width)
+        spans.append(Span(start / RATE, end / RATE, float(ranks[first])))
+        ranks[max(min(start, first) - width + 1, 0) : max(end, first + 1)] = -np.inf
+    return spans
+
+
+def combined(choices: list[list[Span]], relation: str | None) -> Span | None:
+    """The best choice of one span for each sub-event that keeps them in order ("then") or together ("while")."""
+
+    def is_allowed(spans: tuple[Span, ...]) -> bool:
+        if relation == "while":
+            return max(span.start_s for span in spans) < min(span.end_s for span in spans)
+        return all(-OVERLAP_S <= after.start_s - before.end_s <= PAUSE_S for before, after in zip(spans, spans[1:]))
+
+    best = max(filter(is_allowed, product(*choices)), key=lambda spans: sum(one.score for one in spans), default=None)
+    if best is None:
+        return None
+    starts, ends, score = [span.start_s for span in best], [span.end_s for span in best], sum(s.score for s in best)
+    return Span(max(starts), min(ends), score) if relation == "while" else Span(min(starts), max(ends), score)

@@ -1,0 +1,53 @@
+"""What the places are called: by the user's name for them, or else by the kind of room that they look like."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+
+import numpy as np
+
+from .inventory import Inventory
+from .planner import ROOM_KINDS, ROOM_SYNONYMS
+from .search import Search
+from .words import embed_nouns
+
+
+class PlaceNames:
+    def __init__(self, inventory: Inventory, search: Search) -> None:
+        self._inventory = inventory
+        self._search = search
+        named = (one for one in inventory.store.corrections() if one.kind == "name")
+        self.given = {inventory.visit_at(one.subject[0]).place_id: one.words or "" for one in named}
+
+    @cached_property
+    def kinds(self) -> dict[int, str]:
+        inventory, rows = self._inventory, defaultdict[int, list[int]](list)
+        for row, key in enumerate(inventory.keyframes):
+            rows[inventory.visit_at(key).place_id].append(row)
+        if not rows:
+            return {}
+        cosines = self._search.moments @ embed_nouns(inventory.faculties.models, ROOM_KINDS).T
+        # Many views of a room show only a wall, so its best views speak for it.
+        return {key: ROOM_KINDS[int(np.quantile(cosines[own], 0.85, axis=0).argmax())] for key, own in rows.items()}
+
+    def label(self, place_id: int) -> str:
+        return self.given.get(place_id) or f"the {self.kinds[place_id]} (place {place_id})"
+
+    def called(self, name: str) -> list[int]:
+        """The places that a name stands for. A name that the user gave comes before any likeness."""
+        visits, name = self._inventory.visits, name.casefold().removeprefix("the ")
+        if given := [place_id for place_id, own in self.given.items() if own.casefold().removeprefix("the ") == name]:
+            return given
+        if name == "here":
+            return [visits[-1].place_id]
+        if found := re.fullmatch(r"(?:place|room) (\d+)", name):
+            return [visit.place_id for visit in visits if visit.id == int(found[1])]
+        kind = ROOM_SYNONYMS.get(name, name)
+        return [place_id for place_id, own in self.kinds.items() if own == kind and place_id not in self.given]
+
+    def is_room(self, name: str) -> bool:
+        return name in ROOM_KINDS or name in ROOM_SYNONYMS or bool(self.called(name))
+
+    @staticmethod
+    def phrase(name: str) -> str:
+        return name if re.fullmatch(r"(?:place|room) \d+|.*'s .*", name) else f"the {name}"
