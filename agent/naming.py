@@ -128,7 +128,7 @@ class Namer:
         # The spotter gives small things less.
         by_spotter = 2.2 * ((self._best_traits @ queries.T).max(1) - SURE_SPOT + 0.9 * (1 - self._legible))
         by_crops = np.where(self._sides_px < SCENE_PX, 0.8 * (crop_fit - SURE_CROP), -np.inf)
-        by_others = np.maximum(by_spotter, by_crops).clip(max=SUREST) - 6 * (self._crowding + nesting)
+        by_others = np.maximum(by_spotter, by_crops).clip(max=SUREST) - 7.5 * (self._crowding + nesting)
         sure = np.maximum(by_detector, by_others).clip(max=SUREST)
         # Where two names nearly tie, the one that the spotter vouches for gets the benefit of the doubt.
         fit = fit + by_spotter.clip(0, 2) / 4

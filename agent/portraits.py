@@ -34,7 +34,7 @@ class Portraits:
         """`vector_of` embeds sightings that are not the memory's own."""
         crops = np.zeros((len(things), self._lexicon.vectors.shape[1]))
         for vector, thing in compress(zip(crops, things), is_worth_a_crop(things)):
-            vector += sum(map(vector_of or self._vector, thing.portraits[:CROPS]))
+            vector += sum(map(vector_of or self.vector, thing.portraits[:CROPS]))
             vector /= np.linalg.norm(vector)
         return Namer(list(things), crops, self._vocabulary, self._lexicon, partial(embed_words, self._models))
 
@@ -45,7 +45,7 @@ class Portraits:
         # One at a time, because in half precision a vector depends slightly on the batch that it was in.
         return self._models.embed_images([crop(self._store.image(sighting.keyframe_id), box)])[0]
 
-    def _vector(self, sighting_id: int) -> np.ndarray:
+    def vector(self, sighting_id: int) -> np.ndarray:
         if sighting_id not in self._index:
             self._index.add(sighting_id, self.embed(self._store.sighting(sighting_id)))
         return self._index[sighting_id]

@@ -1,23 +1,30 @@
-"""Finds moments by words, down to a small thing that showed for one frame. Scores here are log odds."""
+"""Finds moments by words, down to a small thing that showed for one frame.
 
-from dataclasses import dataclass
+Scores here are log odds, with weights rounded from a logistic fit on rendered and real frames.
+"""
+
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..memory.region_index import RegionIndex
 from ..memory.things import Thing
-from ..sensors.boxes import area, iou
-from ..sensors.lexicon import SHARPNESS, Words, weights
+from ..sensors.boxes import area
+from ..sensors.lexicon import SHARPNESS, Words
 from .inventory import Inventory
 from .words import embed_texts, embed_words
 
 MOST_REGIONS, MOST_FRAMES = 400, 40
 # Sightings closer in time than this are one appearance.
 ONE_APPEARANCE_S = 3.5
-# For a thing of one frame and one of a few seconds: how long before and after it must be gone, and what that is worth.
-BREVITY = ((0.9, 8.0, 0.0), (3.0, 12.0, -2.0))
-NEIGHBOURS = 20
+# A thing seen in fewer keyframes than this is held to the standard of a glimpse.
+STEADY = 4
+STEADY_SCORE = 20.0
+# Crops are checked from the likeliest down, until this many have failed.
+MOST_FAILURES, MOST_CROPS, WORTH_A_CROP = 6, 24, -3.0
+# A basketball is also a ball, so it may trail that word by this much.
+BROADER_ALLOWANCE = 2.0
 
 
 @dataclass(frozen=True)
@@ -26,8 +33,8 @@ class Glimpse:
 
     noun: str
     keyframe_id: int
-    box: np.ndarray | None
     score: float
+    sighting_id: int | None = None
     thing: Thing | None = None
 
 
@@ -38,29 +45,52 @@ class Appearance:
     last_id: int
 
 
+@dataclass(frozen=True)
+class Sense:
+    """A noun as the search takes it."""
+
+    words: Words
+    kin: np.ndarray
+    """The mask of the vocabulary's words that mean it, or something broader."""
+    handicaps: np.ndarray
+    """What is taken off each word of the vocabulary as its rival."""
+    lifts: np.ndarray
+    """How much more each keyframe looks like it than the usual one does."""
+
+
 class Search:
     def __init__(self, inventory: Inventory) -> None:
-        self._inventory = inventory
-        self._faculties = inventory.faculties
-        self._lexicon = inventory.faculties.lexicon
+        self.inventory = inventory
         self.keyframe_ids = np.array(list(inventory.keyframes), int)
         self.times_s = np.array([inventory.overall_s(key) for key in inventory.keyframes])
+        self._faculties = inventory.faculties
+        self._senses: dict[str, Sense] = {}
 
     def likeness(self, text: str) -> np.ndarray:
         """Each keyframe's cosine with a sentence."""
         return self.moments @ embed_texts(self._faculties.models, [text])[0]
 
-    def appearances(self, noun: str, least: float = 0.0, look_again: bool = True) -> list[Appearance]:
-        """Each time that it came into view, in order. A second look is taken only if nothing else shows it."""
-        inventory = self._inventory
-        glimpses = [one for one in self.glimpses(noun) if one.score > least]
-        things = inventory.believed(noun, look_again and not any(one.score > 0 for one in glimpses))
-        for thing in things:
-            clarity = {key: 6 - rank / len(thing.keyframe_ids) for rank, key in enumerate(thing.keyframe_ids)}
-            glimpses += [Glimpse(noun, key, None, clarity.get(key, 5), thing) for key in inventory.seen_in(thing)]
+    def appearances(
+        self, noun: str, least: float = 0.0, every_glimpse: bool = False, look_again: bool = True
+    ) -> list[Appearance]:
+        """Each time that it came into view, in order.
+
+        Glimpses are searched if it is no steady object, and a second look is taken if they show nothing either.
+        """
+        inventory = self.inventory
+        things = inventory.believed(noun, look_again=False)
+        steady = [thing for thing in things if len(thing.keyframe_ids) >= STEADY]
+        glimpses = [] if steady and not every_glimpse else self._checked(noun, steady)
+        if not steady and not any(one.score > 0 for one in glimpses):
+            steady = inventory.believed(noun, look_again)
+        for thing in steady:
+            clarity = {key: 1 - rank / len(thing.keyframe_ids) for rank, key in enumerate(thing.keyframe_ids)}
+            glimpses += [
+                Glimpse(noun, key, STEADY_SCORE + clarity.get(key, 0), None, thing) for key in inventory.seen_in(thing)
+            ]
         runs: list[list[Glimpse]] = []
-        for one in sorted(glimpses, key=lambda one: one.keyframe_id):
-            if runs and self._runs_on(runs[-1][-1].keyframe_id, one.keyframe_id):
+        for one in sorted((one for one in glimpses if one.score > least), key=lambda one: one.keyframe_id):
+            if runs and self.runs_on(runs[-1][-1].keyframe_id, one.keyframe_id):
                 runs[-1].append(one)
             else:
                 runs.append([one])
@@ -68,90 +98,76 @@ class Search:
         for run in runs:
             best = max(run, key=lambda one: one.score)
             sure = [one.keyframe_id for one in run if one.score > 0] or [best.keyframe_id]
-            # Where it stands as a known thing, a lone glimpse elsewhere needs to be plain.
-            if best.thing or not things or best.score > least + 1.5:
-                found.append(Appearance(best, sure[0], sure[-1]))
+            found.append(Appearance(best, sure[0], sure[-1]))
         return found
 
-    def glimpses(self, noun: str) -> list[Glimpse]:
-        """The likeliest keyframes, by their regions and as whole pictures, the best first."""
-        word, _ = self._word(noun)
-        lifts = self.lifts(noun)
-        rows = self.regions.search(word.joint, 4, MOST_REGIONS)
-        by_regions = self.regions.table["keyframe_id"][rows]
-        keys = np.union1d(by_regions, self.keyframe_ids[np.argsort(-lifts)[:MOST_FRAMES]])
-        keys = np.intersect1d(keys, self.keyframe_ids)
-        return self._scored(noun, keys, lifts[np.searchsorted(self.keyframe_ids, keys)])
+    def glimpses(self, noun: str, keys: np.ndarray) -> list[Glimpse]:
+        """What these keyframes say for it, by their regions and as whole pictures, the best first."""
+        rows, lifts = self.regions.rows_of(keys), self.sense(noun).lifts[np.searchsorted(self.keyframe_ids, keys)]
+        table = self.regions.table[rows]
+        worth = 0.65 * self.fits(noun, rows).clip(-5, 4) + _for_size(table["box"])
+        found = []
+        for key, lift in zip(keys.tolist(), lifts.tolist()):
+            own = np.flatnonzero(table["keyframe_id"] == key)
+            best = own[worth[own].argmax()] if len(own) else None
+            by_region = -2.0 if best is None else max(float(worth[best]), -2.0)
+            found.append(Glimpse(noun, key, by_region + lift - 4, None if best is None else int(table["id"][best])))
+        return sorted(found, key=lambda one: -one.score)
 
-    def lifts(self, noun: str) -> np.ndarray:
-        """How much more each keyframe looks like the noun than the usual one does."""
-        odds = SHARPNESS * (self.moments @ self._word(noun)[0].vectors.T) - self._word_odds.mean(1, keepdims=True)
-        return (odds - np.median(odds, axis=0)).max(1)
+    def with_crop(self, glimpse: Glimpse) -> Glimpse:
+        """Scored again by its region's crop, which tells a small thing best."""
+        if glimpse.sighting_id is None:
+            return glimpse
+        sense, crop = self.sense(glimpse.noun), self._faculties.portraits.vector(glimpse.sighting_id)
+        rivals = SHARPNESS * self._faculties.lexicon.vectors @ crop - sense.handicaps
+        lead = np.clip(SHARPNESS * (sense.words.vectors @ crop).max() - rivals.max(), -4, 4)
+        lift = sense.lifts[np.searchsorted(self.keyframe_ids, glimpse.keyframe_id)]
+        return replace(glimpse, score=float(0.8 * lift + 1.5 * lead - 3))
 
-    def is_scene(self, noun: str) -> bool:
-        """Whether it describes some whole picture about as well as any known word does."""
-        odds = SHARPNESS * (self.moments @ self._word(noun)[0].vectors.T).max(1)
-        return bool((odds > self._word_odds.max(1) - 1).any())
+    def narrowed(self, glimpse: Glimpse) -> Glimpse:
+        """Under the word of its family that its crop fits best, the narrower ones being given an allowance."""
+        vocabulary = self.inventory.vocabulary
+        if glimpse.sighting_id is None:
+            return glimpse
+        odds = SHARPNESS * self._faculties.lexicon.vectors @ self._faculties.portraits.vector(glimpse.sighting_id)
+        family = vocabulary.family(glimpse.noun)
+        odds[vocabulary.names.index(family)] -= BROADER_ALLOWANCE
+        return replace(glimpse, noun=vocabulary.names[np.where(vocabulary.mask(family), odds, -np.inf).argmax()])
 
     def fits(self, noun: str, rows: np.ndarray) -> np.ndarray:
         """The lead that the noun has on these regions over every word that means something else."""
-        (word, kin), said, lexicon = self._word(noun), self.regions.testimony(rows), self._lexicon
-        table = self.regions.table[rows]
-        backed = lexicon.backed([{label: score**2} for label, score in table[["label", "score"]].tolist()])
-        own = (said @ word.joint.T).max(1) + (backed * kin).max(1)
-        return own - np.where(kin, -np.inf, said @ lexicon.joint.T + backed).max(1)
+        sense, said, lexicon = self.sense(noun), self.regions.testimony(rows), self._faculties.lexicon
+        backed = lexicon.backed(
+            [{label: score**2} for label, score in self.regions.table[rows][["label", "score"]].tolist()]
+        )
+        own = (said @ sense.words.joint.T).max(1) + (backed * sense.kin).max(1)
+        return own - (said @ lexicon.joint.T + backed - sense.handicaps).max(1)
 
-    @cached_property
-    def oddities(self) -> list[Glimpse]:
-        """Things that showed for a moment where they were not just before or after, the plainest first."""
-        odds = self._word_odds - self._word_odds.mean(1, keepdims=True)
-        spikes = np.max([odds - self._around(odds, near_s, far_s) + worth for near_s, far_s, worth in BREVITY], axis=0)
-        spikes[:, self._lexicon.is_background] = -np.inf
-        found, inventory = [], self._inventory
-        standing = {(one.place_id, one.name) for thing, one in inventory.objects.items() if not thing.absent_ids}
-        for at in np.argsort(-spikes.max(1))[: MOST_FRAMES * 2].tolist():
-            key, names = self.keyframe_ids[at : at + 1], inventory.vocabulary.names
-            words = (word for word in np.argsort(-spikes[at])[:3].tolist() if spikes[at, word] > 2)
-            tried = [self._scored(names[word], key, spikes[at, word : word + 1])[0] for word in words]
-            best = max(tried, key=lambda one: one.score, default=None)
-            if (
-                best
-                and (inventory.visit_at(best.keyframe_id).place_id, inventory.vocabulary.family(best.noun))
-                not in standing
-            ):
-                found.append(best)
-        kept: list[Glimpse] = []
-        for one in sorted(found, key=lambda one: -one.score):
-            if not any(self._runs_on(one.keyframe_id, other.keyframe_id) for other in kept):
-                kept.append(one)
-        return kept
+    def is_scene(self, noun: str) -> bool:
+        """Whether it describes some whole picture about as well as any known word does."""
+        odds = self._centred(self.sense(noun).words).max(1)
+        return bool((odds > self.word_odds.max(1) - 1).any())
 
-    def nearness(self, glimpse: Glimpse, landmark: str) -> float:
-        """What speaks for a landmark's standing beside the glimpse."""
-        rows, gaps = self._beside(glimpse)
-        by_regions = (self.fits(landmark, rows).clip(-6, 2) - gaps).max(initial=-6)
-        return float(by_regions + 0.3 * self.lifts(landmark)[np.searchsorted(self.keyframe_ids, glimpse.keyframe_id)])
+    def sense(self, noun: str) -> Sense:
+        if noun not in self._senses:
+            vocabulary, lexicon = self.inventory.vocabulary, self._faculties.lexicon
+            if noun in vocabulary.meanings:
+                own, kinds = vocabulary.mask(noun), vocabulary.kinds(vocabulary.meanings[noun])
+                words = Words(lexicon.vectors[own], lexicon.queries[own])
+            else:
+                words, kinds = embed_words(self._faculties.models, [noun]), [noun.rpartition(" ")[2]]
+                own = lexicon.synonyms(words) & ~np.isin(vocabulary.names, kinds)
+            broader, odds = np.isin(vocabulary.names, kinds), self._centred(words)
+            handicaps = np.where(own, 1e3, BROADER_ALLOWANCE * broader * (noun in vocabulary.meanings))
+            self._senses[noun] = Sense(words, own | broader, handicaps, (odds - np.median(odds, axis=0)).max(1))
+        return self._senses[noun]
 
-    def landmark(self, glimpse: Glimpse) -> str | None:
-        """The name of the sizeable thing that is plainest and nearest."""
-        (rows, gaps), vocabulary = self._beside(glimpse), self._inventory.vocabulary
-        table, scores = self.regions.table[rows], {}
-        for row, gap, word, box, own in zip(rows, gaps.tolist(), table["word"], table["box"], table["id"].tolist()):
-            listed = self._inventory.object_of_sighting.get(own)
-            name = listed.name if listed else vocabulary.family(vocabulary.names[word])
-            if (
-                name != vocabulary.family(glimpse.noun)
-                and not (vocabulary.mask(name) & self._lexicon.is_background).any()
-            ):
-                sureness = 2.5 if listed else min(float(self.fits(name, row[None])[0]), 2)
-                scores[name] = max(sureness + min(np.log(area(box) / 150**2), 0.5) - 1.5 * gap, scores.get(name, -9))
-        return max(scores, key=scores.__getitem__, default=None)
-
-    def box_of(self, glimpse: Glimpse) -> np.ndarray | None:
-        if glimpse.thing is None:
-            return glimpse.box
-        own = dict(zip(glimpse.thing.keyframe_ids, glimpse.thing.sighting_ids)).get(self._shown_by(glimpse.keyframe_id))
-        return None if own is None else self._inventory.sighting(own).box
+    def runs_on(self, first: int, second: int) -> bool:
+        """A still scene has no keyframes, so two in a row belong together however long the time between them."""
+        inventory = self.inventory
+        is_soon = abs(inventory.overall_s(first) - inventory.overall_s(second)) < ONE_APPEARANCE_S
+        is_one_shot = inventory.keyframes[first].shot_id == inventory.keyframes[second].shot_id
+        return is_soon or (abs(first - second) == 1 and is_one_shot)
 
     @cached_property
     def moments(self) -> np.ndarray:
@@ -164,61 +180,33 @@ class Search:
         return self._faculties.regions
 
     @cached_property
-    def _word_odds(self) -> np.ndarray:
-        return SHARPNESS * self.moments @ self._lexicon.vectors.T
+    def word_odds(self) -> np.ndarray:
+        """(keyframes, words)."""
+        return self._centred(self._faculties.lexicon)
 
-    def _word(self, noun: str) -> tuple[Words, np.ndarray]:
-        """The words that stand for it, and the mask of those that are no rivals to it."""
-        vocabulary, lexicon = self._inventory.vocabulary, self._lexicon
-        if noun in vocabulary.meanings:
-            own = vocabulary.mask(noun)
-            broader = np.isin(vocabulary.names, vocabulary.kinds(vocabulary.meanings[noun]))
-            return Words(lexicon.vectors[own], lexicon.queries[own]), own | broader
-        word = embed_words(self._faculties.models, [noun])
-        return word, lexicon.synonyms(word)
+    def _centred(self, words: Words) -> np.ndarray:
+        """Against the mean word, since a blank picture is a little like everything."""
+        return SHARPNESS * self.moments @ (words.vectors - self._faculties.lexicon.vectors.mean(0)).T
 
-    def _scored(self, noun: str, keys: np.ndarray, lifts: np.ndarray) -> list[Glimpse]:
-        rows, queries = self.regions.rows_of(keys), self._word(noun)[0].queries
-        table = self.regions.table[rows]
-        traits = self.regions.testimony(rows)[:, -queries.shape[1] :] / weights(np.sqrt(area(table["box"])))[1][:, None]
-        by_region = self.fits(noun, rows).clip(-3, 4) + ((traits @ queries.T).max(1) + 2).clip(-2, 2)
-        found = []
-        for key, lift in zip(keys.tolist(), lifts.tolist()):
-            own = np.flatnonzero(table["keyframe_id"] == key)
-            best = own[by_region[own].argmax()] if len(own) else None
-            box, worth = (None, -4.0) if best is None or by_region[best] < -4 else (table["box"][best], by_region[best])
-            found.append(Glimpse(noun, key, box, 0.6 * (float(worth) + lift - 5.5)))
-        return sorted(found, key=lambda one: -one.score)
+    def _checked(self, noun: str, steady: list[Thing]) -> list[Glimpse]:
+        """The likeliest glimpses outside the sightings of steady things."""
+        sense = self.sense(noun)
+        by_regions = self.regions.table["keyframe_id"][self.regions.search(sense.words.joint, 4, MOST_REGIONS)]
+        keys = np.intersect1d(
+            [*by_regions, *self.keyframe_ids[np.argsort(-sense.lifts)[:MOST_FRAMES]]], self.keyframe_ids
+        )
+        keys = np.setdiff1d(keys, [key for thing in steady for key in self.inventory.seen_in(thing)])
+        checked: list[Glimpse] = []
+        unchecked: list[Glimpse] = []
+        for one in (one for one in self.glimpses(noun, keys) if one.score > WORTH_A_CROP):
+            beside = next((other for other in checked if self.runs_on(one.keyframe_id, other.keyframe_id)), None)
+            if beside and beside.score > 0:
+                unchecked.append(replace(one, score=min(one.score, beside.score - 0.01)))
+            elif sum(other.score < 0 for other in checked) < MOST_FAILURES:
+                checked.append(self.with_crop(one) if len(checked) < MOST_CROPS else one)
+        return checked + unchecked
 
-    def _beside(self, glimpse: Glimpse) -> tuple[np.ndarray, np.ndarray]:
-        """The other regions of its keyframe, and how far each is from it, in lengths of 60 pixels."""
-        rows, box = self.regions.rows_of([self._shown_by(glimpse.keyframe_id)]), self.box_of(glimpse)
-        boxes = self.regions.table["box"][rows]
-        if box is None:
-            return rows, np.zeros(len(rows))
-        gaps = np.linalg.norm(np.maximum(boxes[:, :2] - box[2:], box[:2] - boxes[:, 2:]).clip(0), axis=1)
-        # Things that stand side by side reach about as low in the picture.
-        gaps = (gaps + 0.3 * np.abs(boxes[:, 3] - box[3])) / 60
-        is_other = (iou(boxes, box) < 0.5) & (area(boxes) > 0.5 * area(box))
-        return rows[is_other], gaps[is_other]
 
-    def _shown_by(self, keyframe_id: int) -> int:
-        """The keyframe whose regions stand for this one's."""
-        return self._inventory.keyframes[keyframe_id].retraces or keyframe_id
-
-    def _runs_on(self, first: int, second: int) -> bool:
-        """A still scene has no keyframes, so two in a row belong together however long the time between them."""
-        inventory = self._inventory
-        is_soon = abs(inventory.overall_s(first) - inventory.overall_s(second)) < ONE_APPEARANCE_S
-        is_next = abs(first - second) == 1 and inventory.keyframes[first].shot_id == inventory.keyframes[second].shot_id
-        return is_soon or is_next
-
-    def _around(self, odds: np.ndarray, near_s: float, far_s: float) -> np.ndarray:
-        """The most that each word scores between these many seconds away, and never less than it usually does."""
-        most = np.tile(np.median(odds, axis=0), (len(odds), 1))
-        for step in range(1, min(NEIGHBOURS, len(odds))):
-            gaps_s = self.times_s[step:] - self.times_s[:-step]
-            pairs = np.flatnonzero((gaps_s > near_s) & ((gaps_s < far_s) | (step == 1)))
-            most[pairs] = np.maximum(most[pairs], odds[pairs + step])
-            most[pairs + step] = np.maximum(most[pairs + step], odds[pairs])
-        return most
+def _for_size(boxes: np.ndarray) -> np.ndarray:
+    """A speck passes for anything."""
+    return np.log(area(boxes) / 70**2).clip(max=0)

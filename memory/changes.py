@@ -10,7 +10,7 @@ from ..sensors.boxes import iou, share_inside
 from ..sensors.change import SHRINK, differs_within
 from .cameras import LATTICE
 from .identity import Group
-from .records import Geometry, Keyframe
+from .records import Geometry, Keyframe, Sighting
 
 # The weight of misses that shows a thing to be away. A plain miss from a moving camera weighs up to 1.
 CONVINCING = 7.0
@@ -50,8 +50,17 @@ class Station:
     """One thing in one position."""
 
     group: Group
-    look: np.ndarray
+    sightings: list[Sighting]
+    """One for each row of the evidence."""
     footage: Footage
+
+    @cached_property
+    def look(self) -> np.ndarray:
+        rows = self.group.rows
+        total = self.group.evidence.weights(rows) @ np.array(
+            [self.sightings[row].appearance for row in rows], np.float32
+        )
+        return total / np.linalg.norm(total)
 
     @cached_property
     def absences(self) -> list[Absence]:

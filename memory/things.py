@@ -13,6 +13,7 @@ from .changes import Footage, Station, lives
 from .extents import CUT_OFF_PX
 from .identity import ALIKE, Group, identify
 from .overlaps import overlaps_of
+from .people import with_people_apart
 from .records import Sighting
 from .tracklets import Evidence, follow
 
@@ -84,9 +85,10 @@ def odds_of_things(things: Sequence[Thing], words: Words) -> np.ndarray:
 def find_things(evidence: Evidence, sightings: list[Sighting], footage: Footage, lexicon: Lexicon) -> list[Thing]:
     """`sightings` has one for each row of the evidence."""
     tracklets = follow(evidence, footage.geometry, [keyframe.shot_id for keyframe in footage.keyframes])
-    stations = [Station(group, _look(group, sightings), footage) for group in identify(evidence, tracklets)]
+    stations = [Station(group, sightings, footage) for group in identify(evidence, tracklets)]
     caution = min(2, (len(footage.keyframes) - 1) / 4)
     found = lives([one for one in stations if one.group.strength > LEAST_SUPPORT * (one.chances + caution)])
+    found = with_people_apart(found)
     heirs = _heirs(evidence, [[station.group for station in life] for life in found])
     return [
         _summed_up(life, sightings, np.flatnonzero(heirs == number), overlaps, caution, lexicon)
@@ -94,17 +96,6 @@ def find_things(evidence: Evidence, sightings: list[Sighting], footage: Footage,
             zip(found, overlaps_of([[one.group for one in own] for own in found]))
         )
     ]
-
-
-def _weights(evidence: Evidence, rows: np.ndarray) -> np.ndarray:
-    weights = evidence.scores[rows] * area(evidence.boxes[rows]) ** 0.25
-    return weights / weights.sum()
-
-
-def _look(group: Group, sightings: list[Sighting]) -> np.ndarray:
-    appearances = np.array([sightings[row].appearance for row in group.rows], np.float32)
-    total = _weights(group.evidence, group.rows) @ appearances
-    return total / np.linalg.norm(total)
 
 
 def _heirs(evidence: Evidence, things: list[list[Group]]) -> np.ndarray:
@@ -132,7 +123,7 @@ def _summed_up(
     last, evidence = life[-1], life[-1].group.evidence
     rows = np.concatenate([station.group.rows for station in life])
     fits = np.concatenate([station.group.explains(station.group.rows) for station in life])
-    sightings, frames, weights = [of_map[row] for row in rows], evidence.frames[rows], _weights(evidence, rows)
+    sightings, frames, weights = [of_map[row] for row in rows], evidence.frames[rows], evidence.weights(rows)
     cut_edges = (np.abs(evidence.boxes[rows]) > np.tile(evidence.cameras.half_sizes_px[frames], 2) - CUT_OFF_PX).sum(1)
     # Its evidence should show it where it now is.
     clarity = weights * 0.6**cut_edges * fits + np.isin(rows, last.group.rows)

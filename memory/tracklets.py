@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..sensors.boxes import contains, near_iou
+from ..sensors.boxes import area, contains, near_iou
 from ..sensors.lexicon import Lexicon
 from ..sensors.regions import odds_of
 from .cameras import LATTICE, Cameras
@@ -56,6 +56,11 @@ class Evidence:
             self.depths[rows],
             self.trust[rows],
         )
+
+    def weights(self, rows: np.ndarray) -> np.ndarray:
+        """Each sighting's share in what a thing looks like."""
+        weights = self.scores[rows] * area(self.boxes[rows]) ** 0.25
+        return weights / weights.sum()
 
     def rows_in(self, frames: np.ndarray) -> np.ndarray:
         """The sightings of the frames, which must be in order."""

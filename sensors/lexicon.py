@@ -12,6 +12,8 @@ from scipy.special import softmax
 SHARPNESS = 100.0
 # What each witness adds to a word's log odds: the image-text model's own, the spotter's own, and a detector's label.
 LOOKS_WEIGHT, TRAITS_WEIGHT, LABEL_ODDS = 0.5, 1.5, 1.5
+# The other two learned from captions, which seldom call anyone a person.
+PERSON_ODDS = 7.0
 SYNONYMOUS = 0.93
 
 
@@ -78,7 +80,7 @@ class Lexicon(Words):
         odds = np.zeros((len(labels), len(self.vectors)))
         for row, backing in zip(odds, labels):
             for label, share in backing.items():
-                row += LABEL_ODDS * share * self.labelled.get(label, 0)
+                row += (PERSON_ODDS if label == "person" else LABEL_ODDS) * share * self.labelled.get(label, 0)
         return odds
 
     def profiles(self, odds: np.ndarray) -> np.ndarray:

@@ -8,8 +8,6 @@ from .inquiry import Inquiry
 
 CERTAIN, POSSIBLE = 0.75, 0.25
 PLACE_NOUNS = {"place", "room", "location", "visit"}
-# A glimpse this plain counts, though it was too brief to become an object.
-PLAIN_GLIMPSE = 1.5
 
 
 def count(inquiry: Inquiry) -> Answer:

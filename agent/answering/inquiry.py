@@ -10,8 +10,8 @@ from ..answers import Answer, Evidence, Value
 from ..inventory import Inventory
 from ..nouns import indefinite, noun_of, nouns_in
 from ..places import PlaceNames
-from ..plans import IT, Plan
-from ..search import Appearance, Glimpse, Search
+from ..plans import IT, Kind, Plan
+from ..search import STEADY_SCORE, Appearance, Glimpse, Search
 from ..times import clock_text, read_time
 
 # Words that follow "the" without naming anything that could be seen or missed.
@@ -57,7 +57,8 @@ class Inquiry:
 
     def appearances(self, subject: str, least: float = 0.0) -> list[Appearance]:
         """Within the plan's place and time."""
-        found = [one for one in self.search.appearances(self.noun(subject), least) if self._is_in_scope(one)]
+        every_glimpse = self.plan.kind in (Kind.APPEARANCES, Kind.ELSEWHERE)
+        found = list(filter(self._is_in_scope, self.search.appearances(self.noun(subject), least, every_glimpse)))
         if subject == IT and self.topic and self.topic.thing:
             own = [one for one in found if one.best.thing and one.best.thing.id == self.topic.thing.id]
             found = own or [Appearance(self.topic, self.topic.keyframe_id, self.topic.keyframe_id)]
@@ -119,10 +120,11 @@ class Inquiry:
     def evidence(self, glimpse: Glimpse) -> Evidence:
         if glimpse.thing:
             return self.inventory.evidence_of(glimpse.thing, glimpse.keyframe_id)
-        return self.inventory.evidence_at(glimpse.keyframe_id, glimpse.box)
+        box = self.inventory.sighting(glimpse.sighting_id).box if glimpse.sighting_id else None
+        return self.inventory.evidence_at(glimpse.keyframe_id, box)
 
     def glimpse_of(self, thing: Thing, noun: str) -> Glimpse:
-        return Glimpse(noun, self.inventory.evidence_of(thing).keyframe_id or 0, None, 6, thing)
+        return Glimpse(noun, self.inventory.evidence_of(thing).keyframe_id or 0, STEADY_SCORE, None, thing)
 
     def when(self, keyframe_id: int, overall_s: float | None = None) -> str:
         """The time of a keyframe, or another time in its source, in words."""

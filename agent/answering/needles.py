@@ -5,13 +5,15 @@ import re
 from ..answers import Answer
 from ..changes import MOVED, NEW, PASSED, changes
 from ..inventory import MISSING, REMOVED
+from ..landmarks import landmark_of, nearness
 from ..nouns import counted, indefinite, noun_of
+from ..oddities import oddities
 from ..search import Glimpse
 from .inquiry import Inquiry, UnanswerableError, listed
 
 # With options, the number of appearances is given, so doubtful ones are worth having.
-DOUBTFUL = -3.0
-MOST_LISTED = 8
+DOUBTFUL = -9.0
+MOST_CHECKED, MOST_LISTED = 6, 12
 ASKED_FOR = {"moved": {MOVED}, "gone": {MISSING, REMOVED, PASSED}, "new": {NEW}}
 TOLD = {
     NEW: "{a} is new", MOVED: "the {name} has moved", PASSED: "{a} came and went",
@@ -29,13 +31,13 @@ def appearances(inquiry: Inquiry) -> Answer:
 
         def worth(letter: str) -> tuple[int, float]:
             pairs = zip(picks[len(orders[letter])], orders[letter])
-            return -miscount[len(orders[letter])], sum(inquiry.search.nearness(one, name) for one, name in pairs)
+            return -miscount[len(orders[letter])], sum(nearness(inquiry.search, one, name) for one, name in pairs)
 
         value = max(orders, key=worth)
         found, spots = picks[len(orders[value])], orders[value]
         inquiry.steps.append("Held each option's landmarks against what stood beside each appearance.")
     else:
-        spots = [inquiry.search.landmark(one) or "nothing I could name" for one in found]
+        spots = [landmark_of(inquiry.search, one) or "nothing I could name" for one in found]
         value = ", ".join(spot.capitalize() for spot in spots)
     inquiry.topic = found[-1]
     stops = [f"by the {spot} at {inquiry.when(one.keyframe_id)}" for one, spot in zip(found, spots)]
@@ -45,17 +47,18 @@ def appearances(inquiry: Inquiry) -> Answer:
 
 def elsewhere(inquiry: Inquiry) -> Answer:
     search, landmark = inquiry.search, inquiry.noun(inquiry.plan.subjects[0])
-    nearness = {index: search.nearness(one, landmark) for index, one in enumerate(search.oddities) if one.score > -1.5}
-    worth = {index: near + 2 * min(search.oddities[index].score, 1) for index, near in nearness.items() if near > -3}
-    if not worth:
+    odd = oddities(search)
+    near = sorted(((nearness(search, one, landmark), one) for one in odd), key=_worth, reverse=True)
+    beside = [(closeness, search.with_crop(one)) for closeness, one in near[:MOST_CHECKED] if closeness > -3]
+    if not (beside := [(closeness, one) for closeness, one in beside if one.score > -2]):
         raise UnanswerableError(f"I didn't see anything appear beside {indefinite(landmark)}.")
-    first = search.oddities[max(worth, key=worth.__getitem__)]
+    first = search.narrowed(max(beside, key=_worth)[1])
     inquiry.steps += [
-        f"Found {len(nearness)} things that showed for a moment. The one beside the {landmark} is at {inquiry.when(first.keyframe_id)}.",
+        f"Of {len(odd)} things that showed for a moment, one was by the {landmark}: {inquiry.when(first.keyframe_id)}.",
         f"Named it: {indefinite(first.noun)}.",
         f"Asked again: where else did the {first.noun} appear?",
     ]
-    found = inquiry.appearances(first.noun, DOUBTFUL / 2)
+    found = inquiry.appearances(first.noun, DOUBTFUL / 3)
     others = [one.best for one in found if not one.first_id - 1 <= first.keyframe_id <= one.last_id + 1]
     if not others:
         text = f"{indefinite(first.noun)} appeared beside the {landmark}, but I didn't see it anywhere else."
@@ -63,10 +66,10 @@ def elsewhere(inquiry: Inquiry) -> Answer:
     # Another of its kind may simply stand somewhere, so one that was as fleeting comes first.
     second = inquiry.topic = max(others, key=lambda one: -1 if one.thing else one.score)
     if options := {letter: _landmarks(inquiry, text)[0] for letter, text in inquiry.plan.options.items()}:
-        value = max(options, key=lambda letter: search.nearness(second, options[letter]))
+        value = max(options, key=lambda letter: nearness(search, second, options[letter]))
         spot = options[value]
     else:
-        value = spot = search.landmark(second) or inquiry.places.label(inquiry.evidence(second).place_id)
+        value = spot = landmark_of(search, second) or inquiry.places.label(inquiry.evidence(second).place_id)
     text = (
         f"{indefinite(first.noun).capitalize()} appeared beside the {landmark} at {inquiry.when(first.keyframe_id)}, "
         f"and by the {spot.removeprefix('the ')} at {inquiry.when(second.keyframe_id)}."
@@ -74,12 +77,16 @@ def elsewhere(inquiry: Inquiry) -> Answer:
     return inquiry.answer(f"{value}. {text}" if options else text, value, map(inquiry.evidence, (first, second)))
 
 
+def _worth(pair: tuple[float, Glimpse]) -> float:
+    closeness, glimpse = pair
+    return min(closeness, 2) + min(glimpse.score, 6)
+
+
 def unusual(inquiry: Inquiry) -> Answer:
-    odd: list[Glimpse] = [
-        one for one in inquiry.search.oddities if one.score > 0.5 and one.keyframe_id in inquiry.scope
-    ]
+    candidates = [one for one in oddities(inquiry.search) if one.keyframe_id in inquiry.scope][:MOST_LISTED]
+    odd = [inquiry.search.narrowed(one) for one in map(inquiry.search.with_crop, candidates) if one.score > 2]
     inquiry.steps.append(f"Found {len(odd)} things that showed for a moment only.")
-    odd, changed = odd[:MOST_LISTED], what_changed(inquiry)
+    changed = what_changed(inquiry)
     phrases = [f"{indefinite(one.noun)} showed for a moment at {inquiry.when(one.keyframe_id)}" for one in odd]
     phrases += [str(changed.value)] * bool(changed.evidence)
     if not phrases:

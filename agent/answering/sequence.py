@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..answers import Answer, Evidence
-from ..grounding import Span, combined, on_grid, proposals
+from ..grounding import CHANGE, Span, combined, on_grid, proposals
 from ..nouns import indefinite
 from .inquiry import Inquiry, UnanswerableError, listed
 
@@ -112,7 +112,10 @@ def _grounded(inquiry: Inquiry, events: tuple[str, ...]) -> tuple[Span, int]:
     best = int(np.sum(likeness, axis=0).argmax())
     own = np.flatnonzero(source_ids == source_ids[best])
     times_s, end_s = search.times_s[own], inventory.shown_until_s(int(search.keyframe_ids[own[-1]]))
-    choices = [proposals(on_grid(times_s, scores[own], end_s)) for scores in likeness]
+    choices = [
+        proposals(on_grid(times_s, scores[own], end_s), bool(CHANGE.search(event)))
+        for event, scores in zip(events, likeness)
+    ]
     inquiry.steps += [
         f"Scored each moment against {event!r}, and kept {len(spans)} spans." for event, spans in zip(events, choices)
     ]

@@ -9,6 +9,7 @@ import networkx as nx
 from ...memory.things import Thing
 from ..answers import Answer
 from ..inventory import PRESENT
+from ..landmarks import landmark_of
 from ..nouns import counted, indefinite
 from ..search import Glimpse
 from .inquiry import Inquiry, UnanswerableError, listed
@@ -25,7 +26,7 @@ def where(inquiry: Inquiry) -> Answer:
     found = inquiry.needed(subject)
     chosen = found[0] if is_first else found[-1]
     glimpse = inquiry.topic = chosen.best
-    evidence, landmark = inquiry.evidence(glimpse), inquiry.search.landmark(glimpse)
+    evidence, landmark = inquiry.evidence(glimpse), landmark_of(inquiry.search, glimpse)
     spot = f"by the {landmark} " * bool(landmark) + f"in {inquiry.places.label(evidence.place_id)}"
     moment = inquiry.when(chosen.first_id if is_first else chosen.last_id)
     text = f"I {'first' if is_first else 'last'} saw {indefinite(glimpse.noun)} {spot}, at {moment}."
@@ -43,7 +44,7 @@ def near(inquiry: Inquiry) -> Answer:
         (one.best for one in inquiry.needed(inquiry.plan.subjects[0])), key=lambda one: one.score
     )
     if (thing := glimpse.thing) is None:
-        if (landmark := inquiry.search.landmark(glimpse)) is None:
+        if (landmark := landmark_of(inquiry.search, glimpse)) is None:
             raise UnanswerableError(f"I saw nothing that I could name near the {glimpse.noun}.")
         return inquiry.answer(f"The {glimpse.noun} was by the {landmark}.", landmark, [inquiry.evidence(glimpse)])
     is_metric = inventory.scene.chart_of[thing.map_id].is_metric

@@ -1,0 +1,44 @@
+"""People take one another's places, so one who comes after another has left is the same only if they look it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .changes import Station
+from .identity import Group
+
+SAME_PERSON = 0.95
+
+
+def with_people_apart(lives: list[list[Station]]) -> list[list[Station]]:
+    """Those that are people, and were seen to come or go, are grouped again by their stays and looks."""
+    others, queues = [], list[list[Station]]()
+    for life in lives:
+        labels = [one.sightings[row].label for one in life for row in one.group.rows]
+        if labels.count("person") < len(labels) / 2 or not any(one.absences for one in life):
+            others.append(life)
+        elif queue := next((own for own in queues if not _are_seen_apart(own, life)), None):
+            queue += life
+        else:
+            queues.append(list(life))
+    return others + [person for queue in queues for person in _people(queue)]
+
+
+def _are_seen_apart(first: list[Station], second: list[Station]) -> bool:
+    return any(one.group.seen_apart_from(other.group) for one in first for other in second)
+
+
+def _people(queue: list[Station]) -> list[list[Station]]:
+    """`queue` holds people who were only ever seen one at a time."""
+    evidence, rows = queue[0].group.evidence, np.sort(np.concatenate([one.group.rows for one in queue]))
+    empty = np.setdiff1d(
+        [frame for one in queue for gap in one.absences for frame in gap.frames], evidence.frames[rows]
+    )
+    people: list[list[Station]] = []
+    for own in np.split(rows, np.flatnonzero(np.diff(np.searchsorted(empty, evidence.frames[rows]))) + 1):
+        stay = replace(queue[0], group=Group(evidence, own))
+        if person := next((stays for stays in people if stays[0].look @ stay.look > SAME_PERSON), None):
+            person.append(stay)
+        else:
+            people.append([stay])
+    return people
