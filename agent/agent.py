@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -20,6 +20,7 @@ from ..memory.replacement import successors
 from ..memory.scene import Place
 from ..memory.stays import SHORT_SHOT
 from ..memory.store import Store
+from ..sensors.captions import Caption
 from ..sensors.errors import HippocamError
 from ..sensors.images import checked_rgb
 from ..sensors.models import Models
@@ -65,18 +66,22 @@ class Agent:
         self._conversation = Conversation()
         self._blas = ThreadpoolController()
         self._next_source: tuple[str, datetime | None, str | None] = "camera", None, None
+        self._next_captions: list[Caption] = []
         self._watcher: Watcher | None = None
         self._shot_length = 0
         self._last_inventory: Inventory | None = None
         self._is_closed = False
 
-    def begin(self, name: str, started_at: datetime | None = None, world: str | None = None) -> None:
+    def begin(
+        self, name: str, started_at: datetime | None = None, world: str | None = None, captions: Iterable[Caption] = ()
+    ) -> None:
         """Start a new source, with a clock of its own. `started_at` is its wall-clock start, if that is known.
 
         Sources that name one `world` have their poses in one frame.
         """
         self._record_duration()
         self._next_source, self._watcher = (str(name), started_at, world), None
+        self._next_captions = list(captions)
 
     def observe(
         self,
@@ -186,6 +191,7 @@ class Agent:
         self._become_writer()
         with self._database.transaction():
             source_id = self._store.add_source(*self._next_source, start_s)
+            self._store.add_captions(source_id, self._next_captions)
         self._watcher = Watcher(self._store, source_id, start_s, self._models, lexicon)
         return self._watcher
 

@@ -19,7 +19,7 @@ ROOM_SYNONYMS = {
 EVERYWHERE = r"(?:the|my|our|this) (?:whole |entire )?(?:flat|house|home|apartment|building)|the room"
 HERE = r"(?:this|the current) (?:room|place)|here"
 
-WE = r"(?:you|i|we)"
+WE = r"(?:you|i|we|the camera|the robot)"
 BE = r"(?:is|are|was|were)"
 SEE = r"(?:see|seen|saw|spot|spotted|notice|noticed|observe|observed|find|found|count|counted|detect|detected|pass|passed|come across|encounter|encountered)"
 SHOW = r"(?:appear(?:s|ed)?|show(?:s|ed|n)?(?: up)?|turn(?:s|ed)? up|pop(?:s|ped)? up|c[oa]mes? (?:up|into view)|(?:is |was |were )?seen|visible|spotted|present)"
@@ -27,16 +27,16 @@ BESIDE = r"(?:beside|near|nearest(?: to)?|next to|by|close to|closest to|around|
 THING = r"(?:something|(?:an?|the|some) (?:\w+ )?(?:thing|object|item))"
 BRIEFLY = r"(?: briefly| for a (?:moment|second|while)| suddenly)?"
 # What may follow the noun in "how many".
-THERE = rf"(?: (?:{BE}|{SEE}|{SHOW}|{WE}|there|did|do|does|can|could|have|has|had|be|been|exist|got|own|it|the video|contain|total|visit|visited|in))*"
+THERE = rf"(?: (?:{BE}|{SEE}|{SHOW}|{WE}|there|did|do|does|can|could|have|has|had|be|been|exist|got|own|it|the video|{EVERYWHERE}|contain|total|visit|visited|in))*"
 NOW = r"(?P<now> (?:still|left|remain|remaining|now|right now|currently|at the moment)\b)"
 
 # Slots: a and b are nouns, e and f are nouns or events, all is a list of those, and r is the relation.
 PATTERNS: list[tuple[Kind, str, str | None]] = [
     (Kind.COUNT, rf"how (?:many times|often) (?:(?:did|have|has|does|do|{BE}) )?(?:{WE} {SEE} (?P<a>.+)|(?P<b>.+?) (?:been )?{SHOW})", "times"),
-    (Kind.COUNT, rf"(?:how many|(?:what {BE} |give me |tell me )?(?:the )?(?:total )?(?:number|count) of|count(?: up)?(?: how many)?) (?P<any>.+?){THERE}(?:{NOW}{THERE})*", None),
+    (Kind.COUNT, rf"(?:how many|total|(?:what {BE} |give me |tell me )?(?:the )?(?:total )?(?:number|count) of|count(?: up)?(?: how many)?) (?P<any>.+?){THERE}(?:{NOW}{THERE})*", None),
     (Kind.BEEN_HERE, rf"(?:have|has|had|was|were|did) {WE} (?:already )?(?:been|come|visited|visit|seen|see)? ?(?:here|there|(?:in |to )?this (?:room|place))(?: before| already| earlier)?|(?:{WE} have been|is) (?:here|this (?:a )?(?:place|room) (?:{WE} (?:have|know).*|familiar)|this a (?:known|familiar) (?:place|room))(?: before)?|(?:do {WE} (?:recogni[sz]e|know) )?this (?:place|room)", None),
-    (Kind.CHANGES, r"(?:what|which \w+|(?:has|have|did|is|was) anything)(?: has| have| had| is| was| were| got)?(?: been)? (?P<r>changed?|different|moved?|gone|missing|removed|taken(?: away)?|disappear(?:ed)?|vanished|new|added)(?: since .+| from (?:before|last time)| between (?:the )?(?:two )?visits| now)?|(?:(?:list|show me|what are|are there|were there) )?(?:the |any )?(?:changes|differences)(?: since .+)?", None),
-    (Kind.UNUSUAL, rf"(?:what|(?:did|was there|is there|has) (?:anything|something)|(?:did|have) {WE} {SEE} anything|anything)(?: was| is| \w+ things?)? (?:unusual|strange|odd|weird|surprising|unexpected|out of (?:place|the ordinary))(?: things?| events?)?(?: happen(?:ed)?| occur(?:red)?| did {WE} {SEE})?|(?:(?:were there|list) )?(?:any |the )?(?:surprises|anomalies)|what surprised you", None),
+    (Kind.CHANGES, r"(?:what|which \w+|(?:(?:has|have|did|is|was)(?: there)? )?anything)(?: has| have| had| is| was| were| got| get)?(?: been)? (?P<r>changed?|different|moved?|gone|missing|removed|taken(?: away)?|disappear(?:ed)?|vanished|new|added)(?: since .+| from (?:before|last time)| between (?:the )?(?:two )?visits| now)?|(?:(?:list|show me|what are|are there|were there) )?(?:the |any )?(?:changes|differences)(?: since .+)?", None),
+    (Kind.UNUSUAL, rf"(?:what|(?:did|was there|is there|has) (?:anything|something)|(?:(?:did|have) {WE} )?{SEE} anything|anything)(?: was| is| \w+ things?)? (?:unusual|strange|odd|weird|surprising|unexpected|out of (?:place|the ordinary))(?: things?| events?)?(?: happen(?:ed)?| occur(?:red)?| did {WE} {SEE})?|(?:(?:were there|list) )?(?:any |the )?(?:surprises|anomalies)|what surprised you", None),
     (Kind.ELSEWHERE, rf"{THING}{BRIEFLY} (?:{SHOW}|was){BRIEFLY} {BESIDE} (?P<a>.+?){BRIEFLY}[.,;] (?:so |and )?where (?:else|did .+ (?:also|again)).*|where else (?:did|was|does|have)(?: {WE} {SEE})? {THING} (?:that |which )?(?:{SHOW} |was )?{BRIEFLY} ?{BESIDE} (?P<b>.+?)(?: {SHOW})?", None),
     (Kind.APPEARANCES, rf"(?:which .*|what {BE} |give |list )?(?:the |in what |in which )(?:correct |right )?(?:order|sequence) (?:of (?:the )?(?:places|locations|spots) )?(?:in which |where |that |did |does |was )(?P<a>.+?) {SHOW}(?: in| at)?|(?:where|(?:in |at )?(?:which|what) (?:places|locations|spots)) (?:else |all )?(?:did|does|has|was) (?P<b>.+?) (?:been )?{SHOW}(?:,? (?:and )?in (?:what |which )?(?:order|sequence))?|(?:list |name |give |show me )(?:all |every |each )?(?:the )?(?:places?|locations?|spots?|times?) (?:where |that |in which )?(?P<c>.+?) {SHOW}(?:,? in order)?", None),
     (Kind.ORDER, rf"(?:{BE}|did|does|do)(?: {WE} {SEE})? (?P<e>.+?)(?: (?:first )?(?:{SHOW}|come|happen))? (?P<r>before|after|earlier than|later than|prior to|ahead of) (?:{WE} {SEE} |seeing )?(?P<f>.+?)(?: {SHOW}| was| did)?", None),
@@ -44,14 +44,14 @@ PATTERNS: list[tuple[Kind, str, str | None]] = [
     (Kind.FIRST, rf"in (?:what|which) order (?:did {WE} {SEE} (?P<all>.+)|(?:did|do|were) (?P<list>.+?) {SHOW})|(?:put|sort|order|list) (?P<both>.+?) (?:in (?:the )?order|by (?:time|when))\b.*", "all"),
     (Kind.NEXT, rf"what (?:did {WE} {SEE}|{SHOW}|came|comes)(?: just| right| immediately| next)? (?P<r>before|after) (?P<a>.+)", None),
     (Kind.WHEN, rf"(?:when|(?:at )?what time) (?:(?:did|have) {WE} last {SEE} (?P<a>.+)|was (?P<b>.+) last {SHOW}|was the last time (?:that )?{WE} {SEE} (?P<c>.+))", "last"),
-    (Kind.WHEN, rf"(?:when|(?:at )?what (?:time|point|moment)|(?:during|in|at) (?:which|what) (?:part|period|span|seconds?)) (?:(?:did|do|can) {WE} (?:first )?{SEE}|does|did|do|{BE}(?: there)?) (?P<events>.+?)(?: (?:first )?{SHOW}| happen)?|(?:find|locate|show me|jump to) the (?:moment|part|time|span|segment|scene|bit) (?:when|where|in which|that) (?P<then>.+)", None),
-    (Kind.DISTANCE, rf"how (?:far|close|near)(?: away| apart)? {BE} (?:it from )?(?P<a>.+?)(?: (?:from|to|and) (?:here|me|us|you|(?P<b>.+?)))?(?: apart| away)?(?: in met(?:re|er)s)?|(?:what {BE} )?(?:the )?distance (?:between|from|to) (?P<c>.+?)(?: (?:and|to) (?P<d>.+?))?(?: in met(?:re|er)s)?", None),
+    (Kind.WHEN, rf"(?:when|(?:at )?what (?:time|point|moment)|(?:during|in|at) (?:which|what) (?:part|period|span|seconds?)) (?:(?:did|do|can) {WE} (?:first )?{SEE}|was the first time (?:that )?{WE} {SEE}|does|did|do|{BE}(?: there)?)(?: this happen[:,])? (?P<events>.+?)(?: (?:first )?{SHOW}| happen)?|(?:find|locate|show me|jump to) the (?:moment|part|time|span|segment|scene|bit) (?:when|where|in which|that) (?P<then>.+)", None),
+    (Kind.DISTANCE, rf"how (?:far|close|near|many met(?:re|er)s)(?: away| apart)? (?:{BE}|am) (?:(?:it|{WE}) (?:from|to) )?(?P<a>.+?)(?: (?:from|to|and) (?:here|me|us|you|(?P<b>.+?)))?(?: apart| away)?(?: in met(?:re|er)s)?|(?:what {BE} )?(?:the )?distance (?:between|from|to) (?P<c>.+?)(?: (?:and|to) (?P<d>.+?))?(?: in met(?:re|er)s)?", None),
     (Kind.ROUTE, rf"(?:how (?:(?:do|can|would|should) {WE}|to) (?:get|go|walk|drive)(?: back)?|(?:what is )?(?:the )?(?:way|route|path|directions)|(?:take|lead|guide) me|navigate|which way(?: is it)?)(?: from (?P<e>.+?))? to (?P<f>.+?)(?: from (?P<origin>.+))?", None),
-    (Kind.NEAR, rf"(?:what|which \w+|what (?:things|objects|items|else)) (?:{BE}|stands?|did {WE} {SEE})(?: there)? {BESIDE} (?P<a>.+)", None),
+    (Kind.NEAR, rf"(?:(?:what|which \w+|what (?:things|objects|items|else)) (?:{BE}|stands?|did {WE} {SEE})(?: there)?|{BE} there anything) {BESIDE} (?P<a>.+)", None),
     (Kind.QUALITY, rf"(?:what|which) (?P<r>colour|material) {BE} (?P<a>.+?)(?: made (?:of|from))?|what {BE} the (?P<s>colour|material) of (?P<b>.+)|what {BE} (?P<c>.+) (?P<t>made) (?:of|from)", None),
     (Kind.WHERE, rf"where (?:did {WE} first {SEE} (?P<a>.+)|was (?P<b>.+) first {SHOW})", "first"),
-    (Kind.WHERE, rf"(?:where|(?:in )?(?:which|what) (?:room|place)) (?:{BE} (?P<a>.+?)(?: (?:last )?(?:seen|spotted)| located| kept| now| in)?|(?:did|have|can|could|do|will) {WE} (?:last )?(?:{SEE}|leave|left|put) (?P<b>.+?)(?: last)?|(?:has|did) (?P<c>.+) (?:gone|go)|has (?P<d>.+))|where (?:{WE} (?:last )?(?:{SEE}|left|put) (?P<g>.+)|(?P<h>.+) {BE})|(?:find|locate|show me|i can not find) (?P<i>.+)", None),
-    (Kind.CONTENTS, rf"what(?: (?:kinds? of )?(?:things|objects|items|stuff))? (?:{BE}(?: there)?|(?:did|do|can|have) {WE} {SEE})|(?:list|name|show me) (?:everything|(?:all )?(?:the )?(?:things|objects|items))(?: {WE} (?:have )?{SEE})?", None),
+    (Kind.WHERE, rf"(?:where|(?:in )?(?:which|what) (?:room|place)) (?:{BE} (?P<a>.+?)(?: (?:last )?(?:seen|spotted)| located| kept| now| in)?|(?:did|have|can|could|do|will) {WE} (?:last )?(?:{SEE}|leave|left|put) (?P<b>.+?)(?: last)?|(?:has|did) (?P<c>.+) (?:gone|go)|has (?P<d>.+))|where (?:{WE} (?:last )?(?:{SEE}|left|put) (?P<g>.+)|(?P<h>.+) {BE})|(?:find|locate|show me|i can not find|what is the (?:location|position) of) (?P<i>.+)|{WE} (?:have )?(?:lost|misplaced|can not find) (?P<j>[^.]+)(?:\. where .*\b(?:it|them|they)\b.*)?", None),
+    (Kind.CONTENTS, rf"what(?: (?:kinds? of )?(?:things|objects|items|stuff))? (?:{BE}(?: there)?|(?:(?:did|do|can|have) )?{WE} {SEE})|(?:list|name|show me) (?:everything|(?:all )?(?:the )?(?:things|objects|items))(?: {WE} (?:have )?{SEE})?", None),
     (Kind.EXISTS, rf"(?:{BE} there(?P<now> still)?|(?:did|have|do|can) {WE} (?:{SEE}|have|got)|does (?:the video|it) (?:show|contain|have)|(?:if|whether) (?:there {BE}|{WE} {SEE})) (?P<a>.+?)(?: {SHOW})?|(?:{BE}|did|does|has) (?P<b>.+?) (?:been )?(?:{SHOW}|there)|(?P<c>any .+)", None),
     (Kind.EXISTS, rf"{BE} (?P<a>.+) still (?:there|here|present|in its place)", "now"),
     (Kind.WHY, r"(?:why (?:did|does|do|is|was|were|are|has|had) |how come |what (?:caused|made|led to|causes|makes) |what (?:is|was) the (?:reason|cause) (?:that |for |of |why )?)(?P<text>.+)", None),
@@ -99,6 +99,9 @@ def _readings(text: str, rooms: list[str]) -> list[tuple[str, str | None, str | 
     if found := re.search(rf"(?:^|,? )({TIME.pattern})(?:,|\b|$)", rest):
         rest, time = (rest[: found.start()] + rest[found.end() :]).strip(), found[1]
     names = "|".join(map(re.escape, sorted(rooms, key=len, reverse=True)))
+    # "Does the kitchen have a sink?" asks what is in it.
+    rest = re.sub(rf"^what does (.*(?:{names})) (?:contain|hold|have)$", r"what is in \1", rest)
+    rest = re.sub(rf"^does (.*(?:{names})) (?:contain|have) (.+)", r"is there \2 in \1", rest)
     named = rf"(?:the |my |our )?(?P<room>{names}|(?:place|room) \d+)"
     if found := re.search(
         rf"(?:^| )(?:(?:in|inside) (?:{named}|{EVERYWHERE})|(?P<here>(?:in )?(?:{HERE})))(?:,|$)", rest

@@ -15,8 +15,10 @@ SHORT_FORMS = {
     r"\b(where|what|when|why|how)'d\b": r"\1 did",
     r"\bcan'?t\b": "can not",
     r"n't\b": " not",
-    r"\bcolor\b": "colour",
     r"\bu\b": "you",
+    r"^(?:and |what is |what about )*its (colour|color|material)\b": r"what is the \1 of it",
+    r"\bcolor\b": "colour",
+    r" r ": " are ",
     r"[\"\u201c\u201d]": "",
 }
 # Sentences that say nothing of what is asked.
@@ -26,7 +28,7 @@ ASIDE = re.compile(
 )
 MANNERS = re.compile(
     r"^(?:(?:hey|hi|hello|ok|okay|so|and|well|um|now,|hippocam|robot|please|quick question|just|roughly|approximately|"
-    r"in total|altogether|overall|all in all|(?:can|could|would|will) you|do you (?:know|remember|recall)|"
+    r"in total|altogether|overall|all in all|(?:can|could|would|will) you(?! see| spot)|help me|do you (?:know|remember|recall)|"
     r"(?:tell|remind|show) me(?= (?:how|wh|if\b))|(?:i would|i'd|i want|i need)(?: like)? to know|i wonder|let me know|"
     r"any idea|in (?:the|this) (?:video|clip|footage|recording)),?:? )+"
 )

@@ -11,6 +11,11 @@ from ..sensors.errors import HippocamError
 SUITES = {
     "count": "VSI-SUPER Count with its streaming splits, VSI-Bench's counting questions, or the rendered count suite",
     "recall": "VSI-SUPER Recall, or the rendered recall suite",
+    "two_needle": "the rendered two-needle suite",
+    "order": "the rendered order suite",
+    "grounding": "Charades-STA or ActivityNet Captions, with their out-of-distribution shifts",
+    "causal": "Causal2Needles",
+    "clavi": "CLAVI",
 }
 EXTRAS = {"evals": ["pyarrow", "matplotlib"], "rooms": ["moderngl", "skimage", "trimesh"]}
 
@@ -59,6 +64,11 @@ def _parser() -> argparse.ArgumentParser:
     errors.add_argument("takes", nargs="+", type=Path, metavar="TAKE", help="an .mp4 with its truth beside it")
     errors.add_argument("--with", dest="readings", choices=["depth", "poses", "intrinsics"], **several)
 
+    probe = commands.add_parser("probe", help="run QUAG's impairments on the reasoner, over the rendered needles")
+    probe.add_argument("takes", type=Path, metavar="TAKES")
+    probe.add_argument("--limit", type=_positive, default=24, metavar="N", help="the number of questions")
+    probe.add_argument("--vlm", metavar="MODEL", help="default: the agent's reasoner")
+
     score = commands.add_parser("score", help="score predictions that were made anywhere")
     score.add_argument("predictions", type=Path, help="JSON Lines or Parquet, or a run's folder")
 
@@ -72,7 +82,7 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--out", required=True, type=Path, metavar="FILE")
     train.add_argument("--vlm", metavar="MODEL", help="a SmolVLM2 checkpoint")
 
-    for command in (*with_models, errors, train):
+    for command in (*with_models, errors, probe, train):
         command.add_argument("--device", default="auto", help="cpu, cuda or mps (default: a GPU if there is one)")
         caching = command.add_mutually_exclusive_group()
         caching.add_argument("--cache", type=Path, metavar="DIR", help="for model outputs (default: the user's cache)")

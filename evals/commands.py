@@ -54,6 +54,13 @@ def errors(options: Namespace) -> None:
     print(error_table(options.takes, options.readings, _workshop(options)))
 
 
+def probe(options: Namespace) -> None:
+    from ..sensors.models import Models
+    from .quag import probe_table
+
+    print(probe_table(Models({}, options.device).reasoner(options.vlm or VLM), options.takes, options.limit))
+
+
 def score(options: Namespace) -> None:
     print(json.dumps(summarise_splits(read_predictions(options.predictions)), indent=2))
 

@@ -7,16 +7,16 @@ import zipfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from ..agent.words import cache_folder
 from ..sensors.cache import digest
 from ..sensors.checkpoints import download
 from ..sensors.errors import HippocamError
+from .layouts import LAYOUTS, Row, layout_rows
 from .metrics import is_count, split_of, truth_of
 
-Row = dict[str, Any]
 TABLES = ["test*.parquet", "data/test*.parquet", "test*.jsonl"]
 
 
@@ -26,10 +26,20 @@ class Question:
 
     text: str
     options: tuple[str, ...] = ()
+    scene_starts_s: tuple[float, ...] = ()
+    parts: int = 0
+    """The number of scenes to be named, if that is what is asked for."""
 
     @classmethod
     def of(cls, row: Row) -> "Question":
-        return cls(row["question"], tuple(row.get("options") or ()))
+        lengths_s = [end_s - start_s for start_s, end_s in row.get("pieces") or ()]
+        starts_s = tuple(accumulate(lengths_s, initial=0.0))[:-1]
+        return cls(row["question"], tuple(row.get("options") or ()), starts_s, len(row.get("scenes") or ()))
+
+    def naming(self, scenes: Sequence[int]) -> str:
+        """A reply that names the effect's scene and the cause's, or the last of them alone."""
+        named = (f"Scene {scene} for Part {part}" for part, scene in enumerate(scenes, 1))
+        return ", ".join(named) if self.parts == 2 else f"Scene {scenes[-1]}"
 
     @property
     def prompt(self) -> str:
@@ -44,6 +54,12 @@ def video_of(row: Row) -> str:
     return row.get("video_path") or f"{row['dataset']}/{row['scene_name']}.mp4"
 
 
+def showing_of(row: Row) -> str:
+    """Rows with the same showing are asked of one play of their video."""
+    manner = [row.get(key) for key in ("pieces", "noise_s", "narration")]
+    return video_of(row) + f" ({digest(manner)[:8]})" * any(manner)
+
+
 class Dataset:
     """`location` is a folder, or a hub id whose archives are downloaded as their videos are needed."""
 
@@ -54,17 +70,21 @@ class Dataset:
             if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", location) or self.folder.parent.is_dir():
                 raise HippocamError(f"{location}: no such folder, and not a hub id")
             self._hub_id = location
-            self.folder = download(location, TABLES, repo_type="dataset")
+            self.folder = download(location, ["*.json"] if suite in LAYOUTS else TABLES, repo_type="dataset")
         self.revision = self.folder.name if self._hub_id else None
+        self.rows = layout_rows(suite, self.folder) if suite in LAYOUTS else self._table_rows(suite, location)
+
+    def _table_rows(self, suite: str, location: str) -> list[Row]:
         tables = next((found for pattern in TABLES if (found := sorted(self.folder.glob(pattern)))), None)
         if tables is None:
             raise HippocamError(f"{location} holds no test.parquet or test.jsonl")
         # VSI-Bench keeps its full table beside parts of it.
         tables = [table for table in tables if table.stem == "test"] or tables
         rows = [row for table in tables for row in read_rows(table)]
-        self.rows = [row for row in rows if row.get("question_type", "object_counting") == "object_counting"]
-        for row in self.rows:
+        rows = [row for row in rows if row.get("question_type", "object_counting") == "object_counting"]
+        for row in rows:
             _check(row, suite, location)
+        return rows
 
     def select(self, splits: Sequence[str] = (), videos: Sequence[str] = (), limit: int | None = None) -> list[Row]:
         """`limit` keeps the first questions of each split."""

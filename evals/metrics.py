@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..sensors.errors import HippocamError
+from .figures import figures, scenes_right, temporal_iou
 
 # As float64 these make errors of exactly 20% and 45% fail their own threshold. Published scores depend on that.
 THRESHOLDS = np.linspace(0.5, 0.95, 10)
@@ -39,11 +40,15 @@ def truth_of(row: Mapping[str, Any]) -> Any:
 
 
 def is_count(row: Mapping[str, Any]) -> bool:
-    return re.fullmatch(r"\d+(\.\d*)?", str(truth_of(row))) is not None
+    return row.keys().isdisjoint({"span", "scenes"}) and re.fullmatch(r"\d+(\.\d*)?", str(truth_of(row))) is not None
 
 
 def score_row(row: Mapping[str, Any]) -> float:
     """From 0 to 1, for a dataset's row with its `prediction`."""
+    if "span" in row:
+        return temporal_iou(row.get("prediction"), row["span"])
+    if row.get("scenes"):
+        return float(all(scenes_right(row)))
     truth, prediction = truth_of(row), row.get("prediction")
     if isinstance(truth, list):
         replies = _listed(prediction)
@@ -77,6 +82,8 @@ def summarise(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         "interval": (100 * np.percentile(means, [2.5, 97.5])).round(2).tolist(),
         "questions": len(rows),
     }
+    if more := figures(rows, scores.tolist()):
+        summary["figures"] = more
     if counts := [(parse_count(row.get("prediction")) or 0, float(truth_of(row))) for row in rows if is_count(row)]:
         summary["mean_prediction"], summary["mean_truth"] = np.mean(counts, axis=0).round(2).tolist()
     return summary

@@ -25,6 +25,8 @@ def write_report(folders: Sequence[Path], out: Path) -> str:
             "Score, with its 95% bootstrap interval and the number of questions.",
             _scores(table),
         ]
+        if any("figures" in one for own in _summaries(table).values() for one in own.values()):
+            sections += ["Other figures.", _figures(table)]
         if shared := _shared_questions(table):
             videos = sorted({video_of(row) for own in next(iter(shared.values())).values() for row in own.values()})
             sections += [f"On only the questions that every method was asked ({', '.join(videos)}):", _scores(shared)]
@@ -80,6 +82,15 @@ def _scores(table: Table) -> str:
         method: {column: layout.format(**one) for column, one in own.items()}
         for method, own in _summaries(table).items()
     }
+    return _markdown(table, cells)
+
+
+def _figures(table: Table) -> str:
+    cells = defaultdict[str, dict[str, str]](dict)
+    for method, own in _summaries(table).items():
+        for column, summary in own.items():
+            for name, value in summary.get("figures", {}).items():
+                cells[f"{method}: {name}"][column] = f"{value:.1f}"
     return _markdown(table, cells)
 
 

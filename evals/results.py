@@ -12,11 +12,11 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ..sensors.errors import HippocamError
-from .datasets import Row, read_rows, video_of
+from .datasets import Row, read_rows, showing_of, video_of
 from .metrics import summarise_splits
 
 PREDICTIONS, RESULTS = "predictions.jsonl", "results.json"
-ADDED_COLUMNS = ("prediction", "error")
+ADDED_COLUMNS = ("prediction", "moments", "error")
 PACKAGES = ("hippocam", "torch", "transformers", "open_clip_torch", "numpy", "av", "opencv-python-headless")
 
 
@@ -69,7 +69,7 @@ class RunFolder:
     def add(self, rows: Sequence[Row], seconds: float, video_s: float) -> None:
         """One video's rows, with their predictions."""
         self._rows |= {row_key(row): row for row in rows}
-        self._timings[video_of(rows[0])] = {"seconds": round(seconds, 2), "video_s": round(video_s, 2)}
+        self._timings[showing_of(rows[0])] = {"seconds": round(seconds, 2), "video_s": round(video_s, 2)}
         _replace(self.folder / PREDICTIONS, "".join(json.dumps(row) + "\n" for row in self._rows.values()))
         self._write_results()
 

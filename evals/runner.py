@@ -14,11 +14,11 @@ from tqdm import tqdm
 from ..sensors.errors import HippocamError
 from ..sensors.opening import open_source
 from ..sensors.sources import Frame
-from .datasets import Dataset, Question, Row, video_of
+from .datasets import Dataset, Question, Row, showing_of, video_of
 from .methods.base import BestConstant, Method, Reply, Workshop
 from .metrics import best_constant, split_of, truth_of
 from .results import RunFolder
-from .variants import Variant
+from .variants import Variant, as_shown
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +48,8 @@ class Sitting:
     def begin(self) -> None:
         with self._timed():
             self.method.begin(list(map(Question.of, self.rows)) if self.method.knows_questions else [])
+            if narration := self.rows[0].get("narration"):
+                self.method.narrate(narration)
 
     def observe(self, frame: Frame) -> None:
         self.ask_before(frame.time_s)
@@ -60,9 +62,12 @@ class Sitting:
             _, row, query = self._queue.popleft()
             if isinstance(self.method, BestConstant):
                 self.method.value = self._constants[split_of(self.rows[row])]
+            self.method.moments = None
             with self._timed():
                 reply = self.method.answer(Question.of(self.rows[row]))
             self._replies[row][query] = reply.item() if isinstance(reply, np.generic) else reply
+            if self.method.moments is not None and self.rows[row].get("needle_times"):
+                self.rows[row] = self.rows[row] | {"moments": self.method.moments}
 
     def answered(self) -> list[Row]:
         return [
@@ -82,7 +87,7 @@ def run(
 ) -> None:
     by_video, truths = defaultdict[str, list[Row]](list), defaultdict[str, list[float]](list)
     for row in rows:
-        by_video[video_of(row)].append(row)
+        by_video[showing_of(row)].append(row)
     if any(isinstance(entrant.method, BestConstant) for entrant in entrants):
         for row in rows:
             truths[split_of(row)] += np.ravel(truth_of(row)).astype(float).tolist()
@@ -97,7 +102,7 @@ def run(
         if watching := [sitting for sitting in sittings if sitting.method.watches]:
             workshop.next_video()
             try:
-                _sit(watching, _frames(dataset, name, variant, f"{number}/{len(by_video)} {name}"))
+                _sit(watching, _frames(dataset, own[0], variant, f"{number}/{len(by_video)} {name}"))
             except BrokenVideoError as error:
                 log.warning("Scored as wrong: %s", error)
                 for sitting in watching:
@@ -121,12 +126,12 @@ def _sit(sittings: list[Sitting], frames: Iterable[Frame]) -> None:
         sitting.folder.add(sitting.answered(), sitting.seconds + decoding_s, video_s)
 
 
-def _frames(dataset: Dataset, name: str, variant: Variant | None, title: str) -> Iterator[Frame]:
+def _frames(dataset: Dataset, row: Row, variant: Variant | None, title: str) -> Iterator[Frame]:
     try:
-        video = open_source(dataset.video(name))
+        video = open_source(dataset.video(video_of(row)))
         total = round(video.duration_s) if video.duration_s and not variant else None
         with tqdm(desc=title, total=total, unit=" s", mininterval=2) as bar:
-            for frame in variant.frames(video) if variant else video:
+            for frame in variant.frames(video) if variant else as_shown(video, row.get("pieces"), row.get("noise_s")):
                 bar.update(int(frame.time_s) - bar.n)
                 yield frame
     except HippocamError as error:

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
@@ -76,6 +76,19 @@ class Variant:
             return _end_to_end(random.Random(0).sample(pieces, len(pieces)))
         backwards = chain.from_iterable(reversed(list(piece)) for piece in reversed(pieces))
         return _end_to_end([(replace(frame, time_s=-frame.time_s) for frame in backwards)])
+
+
+def as_shown(video: Source, pieces: Sequence[Sequence[float]] | None, noise_s: float | None) -> Iterator[Frame]:
+    """Only these (start, end) seconds of it, or all of it after some noise, as a dataset's row may ask."""
+    if pieces:
+        if not isinstance(video, VideoFile):
+            raise HippocamError(f"{video.name}: only a video file can be played in pieces")
+        return _end_to_end(video.between(*piece) for piece in pieces)
+    if noise_s:
+        rng, shape = np.random.default_rng(0), next(iter(video)).rgb.shape
+        noise = (Frame(second, partial(rng.integers, 0, 256, shape, np.uint8)) for second in range(int(noise_s)))
+        return _end_to_end([noise, video])
+    return iter(video)
 
 
 def _degraded(video: Source) -> Iterator[Frame]:

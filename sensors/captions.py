@@ -37,7 +37,7 @@ def read_captions(path: Path) -> list[Caption]:
         rows = zip(starts_s, [*starts_s[1:], math.inf], lines)
         captions = [Caption(start, min(end, start + LINE_LASTS_S), _plain(words)) for start, end, (_, words) in rows]
     else:
-        captions = narration(text)
+        captions = sentences_of(text)
     if backwards := next((one for one in captions if one.end_s < one.start_s), None):
         raise HippocamError(f"{path}: the caption at {backwards.start_s:g} s ends before it starts")
     if not (captions := [one for one in captions if one.text]):
@@ -45,7 +45,7 @@ def read_captions(path: Path) -> list[Caption]:
     return captions
 
 
-def narration(text: str) -> list[Caption]:
+def sentences_of(text: str) -> list[Caption]:
     return [Caption(0, math.inf, _plain(part)) for part in re.split(r"(?<=[.!?])\s+|\n", text) if part.strip()]
 
 

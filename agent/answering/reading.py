@@ -7,7 +7,7 @@ import numpy as np
 
 from ..answers import Answer, Evidence
 from ..naming import COLOURS, MATERIALS
-from ..nouns import nouns_in
+from ..nouns import counted, nouns_in
 from ..plans import IT
 from ..words import embed_nouns
 from .inquiry import ABSTRACT, Inquiry, UnanswerableError
@@ -75,4 +75,6 @@ def read(
         letter = next((one for one in re.findall(r"\b[A-Z]\b", reply) if one in options), None)
         return inquiry.answer(f"{letter}. {options[letter]}" if letter else reply, letter, shown)
     verdict = re.match(r"(yes|no)\b", reply, re.IGNORECASE) if IS_YES_OR_NO.match(inquiry.text) else None
-    return inquiry.answer(reply or "I can't tell.", verdict[1].casefold() == "yes" if verdict else reply or None, shown)
+    # The model saw a few frames, and the reader should know that its word rests on no more.
+    text = f"From {counted(len(images), 'picture')}: {reply}" if reply else "I can't tell."
+    return inquiry.answer(text, verdict[1].casefold() == "yes" if verdict else reply or None, shown)

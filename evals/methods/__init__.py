@@ -24,6 +24,9 @@ BUILT_IN = {
     "captions": ".prompted:CaptionsOnly",
     "tracker": ".detections:TrackerIds",
     "together": ".detections:MostSeenTogether",
+    "single-step": ".retrieval:SingleStep",
+    "mean-similarity": ".retrieval:MeanSimilarity",
+    "window-leak": ".retrieval:WindowLeak",
 }
 
 

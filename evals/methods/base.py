@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ...sensors.runtime import Runtime
     from ..vlm import VisionLanguageModel
 
-Reply = str | float | None
+Reply = str | float | list[float] | None
 VLM = DEFAULT_REASONER
 
 
@@ -59,7 +59,7 @@ class Method(ABC):
     `answer` is called at each streaming query's time, and before `end` for the other questions.
     """
 
-    suites: ClassVar[Sequence[str]] = ("count", "recall")
+    suites: ClassVar[Sequence[str]] = ("count", "recall", "two_needle", "order", "clavi", "causal")
     defaults: ClassVar[Mapping[str, Any]] = {}
     """The options that `--option` may set."""
     watches: ClassVar[bool] = True
@@ -70,16 +70,21 @@ class Method(ABC):
         self.workshop = workshop
         self.options = dict(options)
         self.checkpoints: list[Checkpoint] = []
+        self.moments: list[float] | None = None
+        """`answer` may set the times that its reply rests on."""
 
     def begin(self, questions: Sequence[Question]) -> None:  # noqa: B027
         """Forget the video before. `questions` is empty unless `knows_questions` is set."""
+
+    def narrate(self, narration: str) -> None:  # noqa: B027
+        """The story of the video, without times, where the dataset gives it."""
 
     def observe(self, frame: Frame) -> None:  # noqa: B027
         """Every frame comes here, in order. Its `rgb` is converted only if it is read."""
 
     @abstractmethod
     def answer(self, question: Question) -> Reply:
-        """A number, an option's letter or other text, or None for no answer."""
+        """A number, an option's letter, other text, [start_s, end_s], or None for no answer."""
 
     def end(self) -> None:  # noqa: B027
         """Called after each video, even a broken one."""

@@ -1,5 +1,6 @@
 """The agent, and the agent with its memory cleared at every surprise."""
 
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -7,7 +8,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from ...agent.agent import Agent
+from ...agent.plans import Kind
 from ...agent.settings import DEFAULT_MODELS, Settings
+from ...sensors.captions import sentences_of
 from ...sensors.sources import Frame
 from ..datasets import Question
 from .base import Method, Reply, Workshop
@@ -26,16 +29,26 @@ class Perceiving(Method):
 
 
 class Hippocam(Perceiving):
+    suites = (*Method.suites, "grounding")
+
     def begin(self, questions: Sequence[Question]) -> None:
         self._cleanup = ExitStack()
         self._folder = Path(self._cleanup.enter_context(TemporaryDirectory(prefix="hippocam-")))
         self._agent = Agent(self._folder / "0", models=self.models)
 
+    def narrate(self, narration: str) -> None:
+        self._agent.begin("video", captions=sentences_of(narration))
+
     def observe(self, frame: Frame) -> None:
         self._agent.observe(frame.rgb, frame.time_s)
 
     def answer(self, question: Question) -> Reply:
-        return self._agent.ask("\n".join([question.text, *question.options])).value
+        answer = self._agent.ask("\n".join([question.text, *question.options]))
+        self.moments = [item.time_s for item in answer.evidence]
+        if question.parts and self.moments:
+            has_two = answer.steps[0].startswith(f"Plan: {Kind.WHY}") or question.parts == 2
+            return question.naming([bisect_right(question.scene_starts_s, at) for at in self.moments[: 1 + has_two]])
+        return ("yes" if answer.value else "no") if isinstance(answer.value, bool) else answer.value
 
     def end(self) -> None:
         with self._cleanup:
@@ -44,6 +57,8 @@ class Hippocam(Perceiving):
 
 class ResetAtSurprise(Hippocam):
     """Each segment between surprises gets a memory of its own, and their counts are added, as Cambrian-S adds them."""
+
+    suites = ("count",)
 
     def begin(self, questions: Sequence[Question]) -> None:
         super().begin(questions)
@@ -65,4 +80,4 @@ class ResetAtSurprise(Hippocam):
         for folder in self._closed:
             with Agent(folder, models=self.models) as agent:
                 counts.append(agent.ask(question.text).value)
-        return None if None in counts else sum(float(count or 0) for count in counts)
+        return None if None in counts else sum(count for count in counts if isinstance(count, int))
