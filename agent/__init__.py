@@ -1,26 +1,35 @@
-"""The per-frame loop, question answering and the command line."""
+"""The per-frame loop, question answering, the command line and the viewer."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ..memory.scene import Place, Visit
+    from ..sensors.captions import Caption
     from ..sensors.errors import HippocamError
     from ..sensors.opening import open_source
     from .agent import Agent
-    from .answers import Answer, Evidence, Object
+    from .answers import Answer, Change, Evidence, Object
+    from .live import LiveAgent
+    from .rebuilding import rebuild
     from .settings import Settings
 
-__all__ = ["Agent", "Answer", "Evidence", "HippocamError", "Object", "Place", "Settings", "Visit", "open_source"]
+__all__ = [
+    "Agent", "Answer", "Caption", "Change", "Evidence", "HippocamError", "LiveAgent", "Object", "Place", "Settings",
+    "Visit", "open_source", "rebuild",
+]  # fmt: skip
 
 # Imported on first use, so that the command line can print its help, or refuse a bad file, at once.
 _HOMES = {
-    **dict.fromkeys(["Answer", "Evidence", "Object"], ".answers"),
+    **dict.fromkeys(["Answer", "Change", "Evidence", "Object"], ".answers"),
     **dict.fromkeys(["Place", "Visit"], "..memory.scene"),
     "Agent": ".agent",
+    "Caption": "..sensors.captions",
     "HippocamError": "..sensors.errors",
+    "LiveAgent": ".live",
     "Settings": ".settings",
     "open_source": "..sensors.opening",
+    "rebuild": ".rebuilding",
 }
 
 

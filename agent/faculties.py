@@ -8,6 +8,7 @@ from ..memory.store import Store
 from ..memory.survey import Surveyor
 from ..memory.vectors import VectorIndex
 from ..sensors.checkpoints import find_checkpoint
+from ..sensors.errors import HippocamError
 from ..sensors.lexicon import Lexicon
 from ..sensors.models import Models
 from .portraits import Portraits
@@ -22,11 +23,17 @@ if TYPE_CHECKING:
 
 
 class Faculties:
-    def __init__(self, store: Store, models: Models, vocabulary: Vocabulary, settings: Settings) -> None:
+    def __init__(self, store: Store, models: Models, words: str, settings: Settings) -> None:
         self.store = store
         self.models = models
-        self.vocabulary = vocabulary
+        self.words = words
+        self.vocabulary = Vocabulary.parse(words)
         self.settings = settings
+
+    def check_models(self) -> None:
+        for role, identity in (self.store.database.fact("models") or {}).items():
+            if self.models.checkpoints[role].revision != identity["revision"]:
+                raise HippocamError(f"this memory was made with another {role} model: {identity['name']}")
 
     @cached_property
     def lexicon(self) -> Lexicon:

@@ -6,13 +6,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import groupby, pairwise
+from typing import Any
 
 import numpy as np
 
-from ..memory.records import Sighting
+from ..memory.corrections import OF_THINGS, corrected
+from ..memory.records import Keyframe, Sighting
 from ..memory.scene import Scene, Visit, visit_at
 from ..memory.things import Thing
 from ..sensors.boxes import iou
+from ..sensors.keyframes import BREAK_S
 from .answers import Evidence, Object
 from .faculties import Faculties
 from .naming import Namer
@@ -39,7 +43,8 @@ class Inventory:
         self.sources = store.sources()
         self._all_keyframes = store.keyframes()
         self.keyframes = {key: one for key, one in self._all_keyframes.items() if self.overall_s(key) <= until_s}
-        self.things = self._so_far(scene.things)
+        self.corrections = store.corrections()
+        self.things = self._so_far(corrected(scene.things, self.corrections, store))
         self.visits = [visit for visit in scene.visits if visit.keyframe_id in self.keyframes]
         self.length_s = min(sum(source.duration_s for source in self.sources.values()), until_s)
         self._looked_again: dict[str, list[Candidate]] = {}
@@ -88,6 +93,20 @@ class Inventory:
     def object_of_sighting(self) -> dict[int, Object]:
         return {own: one for thing, one in self.objects.items() for own in thing.sighting_ids}
 
+    @cached_property
+    def overruled(self) -> set[int]:
+        """The sightings on which the user has had the last word."""
+        return {own for one in self.corrections if one.kind in OF_THINGS for group in one.subject for own in group}
+
+    @cached_property
+    def gaps(self) -> list[Keyframe]:
+        """The keyframes that follow a break in the frames. Photos taken at a steady pace have none."""
+        usual_s = {
+            source_id: np.median([one.gap_s for one in own])
+            for source_id, own in groupby(self._all_keyframes.values(), lambda one: one.source_id)
+        }
+        return [one for one in self.keyframes.values() if one.gap_s > max(BREAK_S, 1.5 * usual_s[one.source_id])]
+
     def seen_in(self, thing: Thing) -> list[int]:
         """The keyframes so far that show it, in order."""
         return self._with_retraces(thing.keyframe_ids)
@@ -123,15 +142,15 @@ class Inventory:
             last_seen_s=round(self.overall_s(self.seen_in(thing)[-1]), 3),
         )
 
-    def evidence_at(self, keyframe_id: int, box: np.ndarray | None = None, **more: object) -> Evidence:
+    def evidence_at(self, keyframe_id: int, box: np.ndarray | None = None, **more: Any) -> Evidence:
         keyframe = self._all_keyframes[keyframe_id]
-        fields: dict = {
+        fields: dict[str, Any] = {
             "place_id": self.visit_at(keyframe_id).place_id,
             "box": None if box is None else tuple((box * keyframe.source_scale).round().astype(int).tolist()),
         }
         return Evidence(
-            self.sources[keyframe.source_id].name, round(keyframe.time_s, 3), **(fields | more), keyframe_id=keyframe_id,
-            _jpeg=self.store.jpeg(keyframe_id), _source_scale=keyframe.source_scale,
+            self.sources[keyframe.source_id].name, round(keyframe.time_s, 3), **(fields | more),
+            keyframe_id=keyframe_id, _jpeg=self.store.jpeg(keyframe_id), _source_scale=keyframe.source_scale,
         )  # fmt: skip
 
     def visit_at(self, keyframe_id: int) -> Visit:
@@ -142,10 +161,12 @@ class Inventory:
         return self.sources[keyframe.source_id].overall_s(keyframe.time_s)
 
     def shown_until_s(self, keyframe_id: int) -> float:
-        """When the next keyframe of its source came, counted over all sources."""
+        """When the next keyframe of its source came or the frames broke off, counted over all sources."""
         source = self.sources[self._all_keyframes[keyframe_id].source_id]
         end_s = min(source.offset_s + source.duration_s, self.until_s)
-        return min(self.overall_s(keyframe_id + 1), end_s) if keyframe_id + 1 in self._all_keyframes else end_s
+        if (after := self._next.get(keyframe_id)) is None:
+            return end_s
+        return min(self.overall_s(after.id) - after.gap_s * (after.id in self._after_gaps), end_s)
 
     def clock_at(self, keyframe_id: int, overall_s: float) -> datetime | None:
         """The local time at a moment of the keyframe's source, if its start is known."""
@@ -160,6 +181,14 @@ class Inventory:
     def _with_retraces(self, keyframe_ids: list[int]) -> list[int]:
         again = (later for key in keyframe_ids for later in self._retracers.get(key, ()))
         return sorted(self.keyframes.keys() & {*keyframe_ids, *again})
+
+    @cached_property
+    def _next(self) -> dict[int, Keyframe]:
+        return {one.id: after for one, after in pairwise(self._all_keyframes.values())}
+
+    @cached_property
+    def _after_gaps(self) -> set[int]:
+        return {one.id for one in self.gaps}
 
     @cached_property
     def _retracers(self) -> dict[int, list[int]]:

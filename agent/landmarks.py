@@ -14,9 +14,7 @@ def nearness(search: Search, glimpse: Glimpse, landmark: str) -> float:
     """The log odds, roughly, that the landmark stands beside the glimpse."""
     rows, gaps = _beside(search, glimpse)
     by_regions = (search.fits(landmark, rows).clip(-6, 2) - gaps).max(initial=-6)
-    return float(
-        by_regions + 0.3 * search.sense(landmark).lifts[np.searchsorted(search.keyframe_ids, glimpse.keyframe_id)]
-    )
+    return float(by_regions + 0.3 * search.lifts(landmark)[np.searchsorted(search.keyframe_ids, glimpse.keyframe_id)])
 
 
 def landmark_of(search: Search, glimpse: Glimpse) -> str | None:

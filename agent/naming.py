@@ -66,14 +66,32 @@ class Namer:
     def names(self) -> list[str]:
         """The likeliest word of each thing's likeliest family."""
         own = np.where(self._lexicon.families.T[self._families] > 0, self._odds, -np.inf)
-        return [self._vocabulary.names[index] for index in own.argmax(1)]
+        return [thing.given_name or self._vocabulary.names[at] for thing, at in zip(self.things, own.argmax(1))]
 
     def knows(self, noun: str) -> bool:
         """Whether watching was on the lookout for it, or for the kind of thing that it narrows, as "red chair" does."""
-        return noun in ANYTHING or any(word in self._vocabulary.meanings for word in (noun, noun.partition(" ")[2]))
+        is_given = any(noun == thing.given_name for thing in self.things)
+        return (
+            is_given
+            or noun in ANYTHING
+            or any(word in self._vocabulary.meanings for word in (noun, noun.partition(" ")[2]))
+        )
 
     def beliefs(self, noun: str) -> np.ndarray:
         """For each thing, from 0 to 1: that it is a real, separate object, and that it is what the noun says."""
+        beliefs, vocabulary = self._beliefs(noun), self._vocabulary
+        for index, name in ((index, thing.given_name) for index, thing in enumerate(self.things) if thing.given_name):
+            # "Reading lamp" is a lamp. A red one must still look red.
+            kinds = [
+                kind
+                for word in (name, name.rpartition(" ")[2])
+                for kind in vocabulary.kinds(vocabulary.meanings.get(word, word))
+            ]
+            if not self._qualities(noun) or noun == name:
+                beliefs[index] = noun in ANYTHING or vocabulary.meanings.get(noun, noun) in kinds
+        return beliefs
+
+    def _beliefs(self, noun: str) -> np.ndarray:
         if noun in self._vocabulary.meanings:
             return self._believed(self._vocabulary.mask(noun))
         if noun in ANYTHING:
@@ -83,11 +101,17 @@ class Namer:
                 if words.any():
                     beliefs = np.where(self._families == family, self._believed(words), beliefs)
             return beliefs
-        first, _, rest = noun.partition(" ")
-        first = SPELLINGS.get(first, first)
-        if rest and (choices := next((own for own in (COLOURS, MATERIALS) if first in own), None)):
-            return np.minimum(self.beliefs(rest), expit(_lead(self.fits(choices, rest), choices.index(first))))
+        if choices := self._qualities(noun):
+            first, _, rest = noun.partition(" ")
+            lead = _lead(self.fits(choices, rest), choices.index(SPELLINGS.get(first, first)))
+            return np.minimum(self.beliefs(rest), expit(lead))
         return self._new_word(noun)
+
+    def _qualities(self, noun: str) -> list[str] | None:
+        """The colours or the materials, if it starts with one."""
+        first, _, rest = noun.partition(" ")
+        is_open = rest and noun not in self._vocabulary.meanings
+        return next((own for own in (COLOURS, MATERIALS) if is_open and SPELLINGS.get(first, first) in own), None)
 
     def fits(self, qualities: Sequence[str], noun: str) -> np.ndarray:
         """(things, qualities): how well each, as in "red chair", describes the thing's crops."""

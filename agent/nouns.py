@@ -14,7 +14,8 @@ NOT_IN_A_NOUN = set(
     like near next no non not now on other outside over per than times type types under which who whom whose with within
     without more fewer moved missing new each to for and or but if when while where why how what is are was were be been
     do does did has have had can could will would the a an you i we he she they it there that seen left right someone
-    somebody anyone anybody anything something everything nothing still ever first last again else up down out off""".split()  # noqa: SIM905
+    somebody anyone anybody anything something everything nothing still ever first last
+    again else up down out off""".split()  # noqa: SIM905
 )
 PEOPLE = {"man", "woman", "guy", "lady", "boy", "girl", "child", "someone", "somebody", "anyone", "anybody"}
 ANYBODY = {"someone", "somebody", "anyone", "anybody"}

@@ -11,27 +11,33 @@ from .planner import ROOM_KINDS, ROOM_SYNONYMS
 from .search import Search
 from .words import embed_nouns
 
+CLOSE_SECOND = 0.012
+
 
 class PlaceNames:
     def __init__(self, inventory: Inventory, search: Search) -> None:
         self._inventory = inventory
         self._search = search
-        named = (one for one in inventory.store.corrections() if one.kind == "name")
-        self.given = {inventory.visit_at(one.subject[0]).place_id: one.words or "" for one in named}
+        named = (one for one in inventory.corrections if one.kind == "name")
+        self.given = {inventory.visit_at(one.subject[0][0]).place_id: one.words or "" for one in named}
 
     @cached_property
-    def kinds(self) -> dict[int, str]:
+    def vectors(self) -> np.ndarray:
+        return embed_nouns(self._inventory.faculties.models, ROOM_KINDS)
+
+    @cached_property
+    def _cosines(self) -> dict[int, np.ndarray]:
+        """Of each place with each kind. Many views of a room show only a wall, so its best views speak for it."""
         inventory, rows = self._inventory, defaultdict[int, list[int]](list)
         for row, key in enumerate(inventory.keyframes):
             rows[inventory.visit_at(key).place_id].append(row)
-        if not rows:
-            return {}
-        cosines = self._search.moments @ embed_nouns(inventory.faculties.models, ROOM_KINDS).T
-        # Many views of a room show only a wall, so its best views speak for it.
-        return {key: ROOM_KINDS[int(np.quantile(cosines[own], 0.85, axis=0).argmax())] for key, own in rows.items()}
+        return {key: np.quantile(self._search.moments[own] @ self.vectors.T, 0.85, axis=0) for key, own in rows.items()}
+
+    def kind(self, place_id: int) -> str:
+        return ROOM_KINDS[int(self._cosines[place_id].argmax())]
 
     def label(self, place_id: int) -> str:
-        return self.given.get(place_id) or f"the {self.kinds[place_id]} (place {place_id})"
+        return self.given.get(place_id) or f"the {self.kind(place_id)} (place {place_id})"
 
     def called(self, name: str) -> list[int]:
         """The places that a name stands for. A name that the user gave comes before any likeness."""
@@ -42,8 +48,13 @@ class PlaceNames:
             return [visits[-1].place_id]
         if found := re.fullmatch(r"(?:place|room) (\d+)", name):
             return [visit.place_id for visit in visits if visit.id == int(found[1])]
-        kind = ROOM_SYNONYMS.get(name, name)
-        return [place_id for place_id, own in self.kinds.items() if own == kind and place_id not in self.given]
+        if (kind := ROOM_SYNONYMS.get(name, name)) not in ROOM_KINDS:
+            return []
+        lags = {
+            key: own.max() - own[ROOM_KINDS.index(kind)] for key, own in self._cosines.items() if key not in self.given
+        }
+        # A meeting room and a dining room look much alike, so a close second will do where none comes first.
+        return [key for key, lag in lags.items() if lag == min(lags.values()) < CLOSE_SECOND]
 
     def is_room(self, name: str) -> bool:
         return name in ROOM_KINDS or name in ROOM_SYNONYMS or bool(self.called(name))

@@ -10,7 +10,7 @@ from .wording import Wording
 
 ROOM_KINDS = [
     "kitchen", "bathroom", "bedroom", "living room", "dining room", "office", "meeting room", "corridor", "garage",
-    "laundry room", "classroom", "warehouse", "workshop", "garden", "street",
+    "classroom", "warehouse", "workshop", "garden", "street",
 ]  # fmt: skip
 ROOM_SYNONYMS = {
     "lounge": "living room", "sitting room": "living room", "study": "office", "conference room": "meeting room",

@@ -13,7 +13,8 @@ from ..memory.things import Thing
 from ..sensors.boxes import area
 from ..sensors.lexicon import SHARPNESS, Words
 from .inventory import Inventory
-from .words import embed_texts, embed_words
+from .senses import BROADER_ALLOWANCE, Sense
+from .words import embed_texts
 
 MOST_REGIONS, MOST_FRAMES = 400, 40
 # Sightings closer in time than this are one appearance.
@@ -23,8 +24,6 @@ STEADY = 4
 STEADY_SCORE = 20.0
 # Crops are checked from the likeliest down, until this many have failed.
 MOST_FAILURES, MOST_CROPS, WORTH_A_CROP = 6, 24, -3.0
-# A basketball is also a ball, so it may trail that word by this much.
-BROADER_ALLOWANCE = 2.0
 
 
 @dataclass(frozen=True)
@@ -45,19 +44,6 @@ class Appearance:
     last_id: int
 
 
-@dataclass(frozen=True)
-class Sense:
-    """A noun as the search takes it."""
-
-    words: Words
-    kin: np.ndarray
-    """The mask of the vocabulary's words that mean it, or something broader."""
-    handicaps: np.ndarray
-    """What is taken off each word of the vocabulary as its rival."""
-    lifts: np.ndarray
-    """How much more each keyframe looks like it than the usual one does."""
-
-
 class Search:
     def __init__(self, inventory: Inventory) -> None:
         self.inventory = inventory
@@ -65,6 +51,7 @@ class Search:
         self.times_s = np.array([inventory.overall_s(key) for key in inventory.keyframes])
         self._faculties = inventory.faculties
         self._senses: dict[str, Sense] = {}
+        self._lifts: dict[str, np.ndarray] = {}
 
     def likeness(self, text: str) -> np.ndarray:
         """Each keyframe's cosine with a sentence."""
@@ -103,7 +90,7 @@ class Search:
 
     def glimpses(self, noun: str, keys: np.ndarray) -> list[Glimpse]:
         """What these keyframes say for it, by their regions and as whole pictures, the best first."""
-        rows, lifts = self.regions.rows_of(keys), self.sense(noun).lifts[np.searchsorted(self.keyframe_ids, keys)]
+        rows, lifts = self.regions.rows_of(keys), self.lifts(noun)[np.searchsorted(self.keyframe_ids, keys)]
         table = self.regions.table[rows]
         worth = 0.65 * self.fits(noun, rows).clip(-5, 4) + _for_size(table["box"])
         found = []
@@ -118,10 +105,8 @@ class Search:
         """Scored again by its region's crop, which tells a small thing best."""
         if glimpse.sighting_id is None:
             return glimpse
-        sense, crop = self.sense(glimpse.noun), self._faculties.portraits.vector(glimpse.sighting_id)
-        rivals = SHARPNESS * self._faculties.lexicon.vectors @ crop - sense.handicaps
-        lead = np.clip(SHARPNESS * (sense.words.vectors @ crop).max() - rivals.max(), -4, 4)
-        lift = sense.lifts[np.searchsorted(self.keyframe_ids, glimpse.keyframe_id)]
+        lead = np.clip(self.sense(glimpse.noun).on_crop(self._faculties.portraits.vector(glimpse.sighting_id)), -4, 4)
+        lift = self.lifts(glimpse.noun)[np.searchsorted(self.keyframe_ids, glimpse.keyframe_id)]
         return replace(glimpse, score=float(0.8 * lift + 1.5 * lead - 3))
 
     def narrowed(self, glimpse: Glimpse) -> Glimpse:
@@ -136,12 +121,8 @@ class Search:
 
     def fits(self, noun: str, rows: np.ndarray) -> np.ndarray:
         """The lead that the noun has on these regions over every word that means something else."""
-        sense, said, lexicon = self.sense(noun), self.regions.testimony(rows), self._faculties.lexicon
-        backed = lexicon.backed(
-            [{label: score**2} for label, score in self.regions.table[rows][["label", "score"]].tolist()]
-        )
-        own = (said @ sense.words.joint.T).max(1) + (backed * sense.kin).max(1)
-        return own - (said @ lexicon.joint.T + backed - sense.handicaps).max(1)
+        labels = [{label: score**2} for label, score in self.regions.table[rows][["label", "score"]].tolist()]
+        return self.sense(noun).on_regions(self.regions.testimony(rows), labels)
 
     def is_scene(self, noun: str) -> bool:
         """Whether it describes some whole picture about as well as any known word does."""
@@ -150,17 +131,15 @@ class Search:
 
     def sense(self, noun: str) -> Sense:
         if noun not in self._senses:
-            vocabulary, lexicon = self.inventory.vocabulary, self._faculties.lexicon
-            if noun in vocabulary.meanings:
-                own, kinds = vocabulary.mask(noun), vocabulary.kinds(vocabulary.meanings[noun])
-                words = Words(lexicon.vectors[own], lexicon.queries[own])
-            else:
-                words, kinds = embed_words(self._faculties.models, [noun]), [noun.rpartition(" ")[2]]
-                own = lexicon.synonyms(words) & ~np.isin(vocabulary.names, kinds)
-            broader, odds = np.isin(vocabulary.names, kinds), self._centred(words)
-            handicaps = np.where(own, 1e3, BROADER_ALLOWANCE * broader * (noun in vocabulary.meanings))
-            self._senses[noun] = Sense(words, own | broader, handicaps, (odds - np.median(odds, axis=0)).max(1))
+            self._senses[noun] = Sense.of(noun, self._faculties)
         return self._senses[noun]
+
+    def lifts(self, noun: str) -> np.ndarray:
+        """How much more each keyframe looks like it than the usual one does."""
+        if noun not in self._lifts:
+            odds = self._centred(self.sense(noun).words)
+            self._lifts[noun] = (odds - np.median(odds, axis=0)).max(1)
+        return self._lifts[noun]
 
     def runs_on(self, first: int, second: int) -> bool:
         """A still scene has no keyframes, so two in a row belong together however long the time between them."""
@@ -193,12 +172,16 @@ class Search:
         sense = self.sense(noun)
         by_regions = self.regions.table["keyframe_id"][self.regions.search(sense.words.joint, 4, MOST_REGIONS)]
         keys = np.intersect1d(
-            [*by_regions, *self.keyframe_ids[np.argsort(-sense.lifts)[:MOST_FRAMES]]], self.keyframe_ids
+            [*by_regions, *self.keyframe_ids[np.argsort(-self.lifts(noun))[:MOST_FRAMES]]], self.keyframe_ids
         )
         keys = np.setdiff1d(keys, [key for thing in steady for key in self.inventory.seen_in(thing)])
         checked: list[Glimpse] = []
         unchecked: list[Glimpse] = []
-        for one in (one for one in self.glimpses(noun, keys) if one.score > WORTH_A_CROP):
+        for one in (
+            one
+            for one in self.glimpses(noun, keys)
+            if one.score > WORTH_A_CROP and one.sighting_id not in self.inventory.overruled
+        ):
             beside = next((other for other in checked if self.runs_on(one.keyframe_id, other.keyframe_id)), None)
             if beside and beside.score > 0:
                 unchecked.append(replace(one, score=min(one.score, beside.score - 0.01)))

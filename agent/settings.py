@@ -38,9 +38,13 @@ class Settings:
     """A vision-language chat model for transformers, or with `endpoint` the name that the endpoint knows it by."""
     endpoint: str | None = None
     """The URL of an OpenAI-compatible API, such as http://localhost:8000/v1. It is sent the keyframes to be read."""
+    disk_mb: float | None = None
+    """What the memory should fit in. It gives up repeats and picture quality for that, and never an object."""
     device: str = "auto"
 
     def __post_init__(self) -> None:
+        if self.disk_mb is not None and not 0 < self.disk_mb < 1e12:
+            raise HippocamError(f"the disk budget must be above 0 MB, not {self.disk_mb}")
         if self.endpoint and not (self.reasoner and re.match(r"https?://[^/\s]", self.endpoint)):
             raise HippocamError("an endpoint needs an http:// or https:// URL, and its model's name as the reasoner")
 
@@ -53,7 +57,7 @@ class Settings:
             if identity and name != identity["name"] and not Path(name).is_dir():
                 raise HippocamError(
                     f"this memory was made with {identity['name']}, and its vectors mean nothing to {name}; "
-                    "leave the model unset, or start a new memory"
+                    "leave the model unset, or move the memory to it with: hippocam rebuild"
                 )
             found[role] = find_checkpoint(name, identity["revision"] if identity else None)
         return found

@@ -1,10 +1,11 @@
-"""Finds the regions of stored keyframes that lack them: those of a format 1 memory, or of a revisit that wasn't one."""
+"""Finds the regions of stored keyframes that lack them: in a format 1 memory, or after a correction or `forget`."""
 
 import logging
 
 import numpy as np
 from tqdm import tqdm
 
+from ..memory.replacement import stored_view
 from ..memory.store import Store
 from ..sensors.lexicon import Lexicon
 from ..sensors.models import Models
@@ -24,7 +25,9 @@ def spot_stored(store: Store, models: Models, lexicon: Lexicon) -> None:
                 detections = Detections(boxes, scores, np.array([one.label or "" for one in stored]))
             else:
                 detections = look.detections
+            if not store.has_vector("place", key):
                 store.add_vector("place", key, look.place.astype(np.float16))
+                store.add_descriptors(key, stored_view(store, store.keyframe(key)).features)
             regions = propose_regions(detections, look.spots, look.describe, lexicon)
             traits = {one.id: region.traits for one, region in zip(stored, regions)}
             store.complete_sightings(key, traits, regions[len(stored) :])

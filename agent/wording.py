@@ -28,7 +28,8 @@ ASIDE = re.compile(
 )
 MANNERS = re.compile(
     r"^(?:(?:hey|hi|hello|ok|okay|so|and|well|um|now,|hippocam|robot|please|quick question|just|roughly|approximately|"
-    r"in total|altogether|overall|all in all|(?:can|could|would|will) you(?! see| spot)|help me|do you (?:know|remember|recall)|"
+    r"in total|altogether|overall|all in all|(?:can|could|would|will) you(?! see| spot)|help me|"
+    r"do you (?:know|remember|recall)|"
     r"(?:tell|remind|show) me(?= (?:how|wh|if\b))|(?:i would|i'd|i want|i need)(?: like)? to know|i wonder|let me know|"
     r"any idea|in (?:the|this) (?:video|clip|footage|recording)),?:? )+"
 )

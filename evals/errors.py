@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -33,7 +34,8 @@ def error_table(takes: Sequence[Path], readings: Sequence[str], workshop: Worksh
     """Markdown. Each take is watched into a memory of its own, with the named readings from the files beside it."""
     if missing := [take for take in takes if not take.with_suffix(".json").is_file()]:
         raise HippocamError(f"{missing[0]} is not a rendered take: it has no .json beside it")
-    sources = [open_source(take, **{kind: take.with_suffix(SIDECARS[kind]) for kind in readings}) for take in takes]
+    beside: list[Any] = [{kind: take.with_suffix(SIDECARS[kind]) for kind in readings} for take in takes]
+    sources = [open_source(take, **files) for take, files in zip(takes, beside)]
     errors, scores = defaultdict[str, Counter[str]](Counter), defaultdict[str, list[float]](list)
     for take, source in zip(takes, sources):
         workshop.next_video()

@@ -12,8 +12,8 @@ import numpy as np
 from tqdm import tqdm
 
 from ..sensors.errors import HippocamError
+from ..sensors.frames import Frame
 from ..sensors.opening import open_source
-from ..sensors.sources import Frame
 from .datasets import Dataset, Question, Row, showing_of, video_of
 from .methods.base import BestConstant, Method, Reply, Workshop
 from .metrics import best_constant, split_of, truth_of

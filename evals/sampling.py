@@ -1,6 +1,6 @@
 """Ways to keep a few of a stream's frames."""
 
-from ..sensors.sources import Frame
+from ..sensors.frames import Frame
 
 
 class EverySecond:

@@ -13,8 +13,9 @@ import cv2
 import numpy as np
 
 from ..sensors.errors import HippocamError
+from ..sensors.frames import Frame, Source
 from ..sensors.images import resized
-from ..sensors.sources import Frame, Source, VideoFile
+from ..sensors.sources import VideoFile
 
 # Each kind's usual amount, and the least and most allowed.
 KINDS = {

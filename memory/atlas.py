@@ -40,6 +40,7 @@ class Atlas:
             stay_of_keyframe=self.stay_of_keyframe | {keyframe.id: stay_id for keyframe in keyframes},
         )
         atlas = atlas._recognised(stay.replaces, 0)
+        atlas = atlas._recognised([(keyframes[0].id, stay.follows)] if stay.follows else [], 0)
         oldest = keyframes[0].id if stay.is_apart else 0
         retraced = [(one.id, one.retraces) for one in keyframes if one.retraces and one.retraces >= oldest]
         if not stay.learned:
@@ -73,7 +74,7 @@ class Atlas:
             if world in earlier.worlds and world in current.worlds:
                 ends = earlier.worlds[world], next(key for key, frame in own.items() if frame.is_posed)
                 current, agreeing = join_by_poses(earlier, current, {key: geometry(key) for key in ends}, edges)
-                atlas = atlas._recognised([(edge.second, edge.first) for edge in agreeing] or [ends[::-1]], 0)
+                atlas = atlas._recognised([(edge.second, edge.first) for edge in agreeing] or [(ends[1], ends[0])], 0)
             elif joined := _joined(earlier, current, edges, set(own), 1 if is_sure else FEWEST_VIEWS):
                 current, agreeing = joined
                 atlas = atlas._recognised([(edge.second, edge.first) for edge in agreeing], 0)
@@ -99,13 +100,11 @@ def _is_seam(link: Link, shot: list[Keyframe], store: Store) -> bool:
     """Whether one shot plainly takes up where the other left off, as the files of one recording do."""
     if link.camera_from_earlier is None or link.spread < SEAM_SPREAD or len(link.pairs) < SEAM_MATCHES:
         return False
-    earlier_shot_id = store.keyframe(link.earlier_id).shot_id
-    if (
-        link.keyframe_id - shot[0].id < SEAM
-        and store.keyframe(min(link.earlier_id + SEAM, shot[0].id)).shot_id != earlier_shot_id
-    ):
-        return True
-    return shot[-1].id - link.keyframe_id < SEAM and link.earlier_id - earlier_shot_id < SEAM
+    shot_id = store.keyframe(link.earlier_id).shot_id
+    is_its_end = store.shot(shot_id, link.earlier_id + SEAM + 1 - shot_id)[-1].id < link.earlier_id + SEAM
+    return (is_its_end and link.keyframe_id - shot[0].id < SEAM) or (
+        link.earlier_id - shot_id < SEAM and shot[-1].id - link.keyframe_id < SEAM
+    )
 
 
 def _joined(

@@ -110,8 +110,8 @@ class Station:
             if self._is_same_view(frame, seen):
                 own = evidence.boxes[self.group.rows[np.searchsorted(self.group.frames, seen)]]
                 own = (own + np.tile(evidence.cameras.half_sizes_px[seen], 2)) / SHRINK
-                pictures = (self.footage.thumbnail(keyframes[at].id) for at in (seen, frame))
-                if not differs_within(*pictures, own):
+                then, later = (self.footage.thumbnail(keyframes[at].id) for at in (seen, frame))
+                if not differs_within(then, later, own):
                     return -PROVEN, False
                 return PROVEN * (not self._is_hidden(frame, box)), False
         now = keyframes[frame]

@@ -48,8 +48,9 @@ class Database:
             try:
                 self._upgrade()
             finally:
-                self._lock.release()
+                self.stop_writing()
         self.sql.execute("PRAGMA synchronous = NORMAL")
+        self.sql.execute("PRAGMA journal_size_limit = 8000000")
 
     def _upgrade(self) -> None:
         """All the steps are one transaction, so an interruption leaves the memory as it was."""
@@ -70,15 +71,19 @@ class Database:
             except Timeout as error:
                 raise HippocamError(f"{self.folder} is being written by another watcher; wait for it to end") from error
 
+    def stop_writing(self) -> None:
+        self._lock.release()
+
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, writes: bool = False) -> Iterator[None]:
         """Reads inside see one state of the memory, and writes inside are kept together or not at all."""
         if self.sql.in_transaction:
             yield
             return
         with self._faults():
             try:
-                self.sql.execute("BEGIN")
+                # The viewer may add a correction at any moment, so whoever will write says so first.
+                self.sql.execute("BEGIN IMMEDIATE" if writes or self.is_writer else "BEGIN")
                 yield
                 self.sql.commit()
             finally:
@@ -88,9 +93,20 @@ class Database:
         with self.transaction():
             return {key: json.loads(value) for key, value in self.sql.execute("SELECT key, value FROM facts")}
 
+    def fact(self, key: str) -> Any:
+        with self._faults():
+            row = self.sql.execute("SELECT value FROM facts WHERE key = ?", (key,)).fetchone()
+        return row and json.loads(row[0])
+
+    def size_mb(self) -> float:
+        """What is in use. Room that has been freed is filled again before the file grows."""
+        names = "page_count", "freelist_count", "page_size"
+        pages, free, size = (self.sql.execute(f"PRAGMA {name}").fetchone()[0] for name in names)
+        return (pages - free) * size / 1e6
+
     def set_facts(self, facts: Mapping[str, Any]) -> None:
         rows = [(key, json.dumps(value)) for key, value in facts.items()]
-        with self.transaction():
+        with self.transaction(writes=True):
             self.sql.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)
 
     def close(self) -> None:

@@ -59,6 +59,8 @@ def _seen_apart(things: Sequence[Thing], box_of: Callable[[int], np.ndarray]) ->
 
 def merged(*things: Thing) -> Thing:
     """It keeps the position of the better seen."""
+    if len(things) > 2:
+        return merged(things[0], merged(*things[1:]))
     worse, better = sorted(things, key=lambda thing: thing.seen * thing.support)
     share = worse.seen / (worse.seen + better.seen)
     appearance = (1 - share) * better.appearance + share * worse.appearance

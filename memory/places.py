@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import groupby
 
 from .atlas import WIDE_SPREAD, Atlas
@@ -33,11 +34,14 @@ def find_visits(
         keyframes = stay.keyframes
         site = atlas.site_of(keyframes[0].id)
         known = (room_of.get(one.id) or room_of.get(one.retraces or 0) for one in keyframes)
-        room = next(filter(None, known), first_room.get(site, (site,)))
+        room = room_of.get(stay.follows or 0) or next(filter(None, known), first_room.get(site, (site,)))
         for one in keyframes:
             room = room_of[one.id] = room_of.get(one.id) or room_of.get(one.retraces or 0) or room
         starts = _entries(keyframes, room_of, stay.end_s)
         for (room, first), end_s in zip(starts, [*(one.time_s for _, one in starts[1:]), stay.end_s]):
+            if stay.follows and first is keyframes[0] and place_of.get(room) == visits[-1].place_id:
+                visits[-1] = replace(visits[-1], end_s=end_s)
+                continue
             number, name = len(visits) + 1, sources[first.source_id].name
             place_id = place_of.setdefault(room, number)
             visits.append(Visit(number, place_id, name, first.source_id, first.time_s, end_s, first.id))

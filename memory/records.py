@@ -20,6 +20,8 @@ class SourceRecord:
     duration_s: float
     world: str | None
     """Names the frame of its poses. None stands for a frame of its own."""
+    unfinished: str | None
+    """The fingerprint of a recording, until it has been watched to its end."""
     offset_s: float
     """The length of all the sources before it."""
 
@@ -135,6 +137,6 @@ class Correction:
 
     id: int
     kind: str
-    subject: list[int]
-    """Keyframes for a place or visit, and sightings for an object, since these never change."""
+    subject: list[list[int]]
+    """A keyframe of a place or visit, or the sightings of each object, since these never change."""
     words: str | None

@@ -5,9 +5,8 @@ from typing import Any
 import faiss
 import numpy as np
 
-from ..sensors.boxes import area
-from ..sensors.lexicon import Lexicon, testimony
-from ..sensors.regions import odds_of
+from ..sensors.lexicon import Lexicon
+from ..sensors.regions import odds_of, testimony_of
 from .store import Store
 
 BATCH = 4000
@@ -36,9 +35,8 @@ class RegionIndex:
             rows = [(one.id, one.keyframe_id, one.box, one.score, 0, one.label or "") for one in new]
             parts.append(np.array(rows, ROW))
             parts[-1]["word"] = odds.argmax(1)
-            looks, traits = np.array([one.appearance for one in new]), np.array([one.traits for one in new])
             # With the best word's odds taken off, a product says how far another word falls short of it.
-            vectors = np.column_stack([testimony(looks, traits, np.sqrt(area(parts[-1]["box"]))), -odds.max(1)])
+            vectors = np.column_stack([testimony_of(new), -odds.max(1)])
             self._index.add(vectors.astype(np.float32))
         if len(parts) > 1:
             self.table = np.concatenate(parts)

@@ -72,7 +72,7 @@ def stored_view(store: Store, keyframe: Keyframe) -> View:
 
 def successors(store: Store, sighting_id: int) -> Iterator[int]:
     """The sighting, and those that stand for it in the shots that replaced its own, so that its id still resolves."""
-    if not 0 < sighting_id <= store.last_sighting_id():
+    if not store.has_sighting(sighting_id):
         return
     sighting, replacements = store.sighting(sighting_id), store.replacements()
     yield sighting.id

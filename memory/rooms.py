@@ -41,7 +41,7 @@ def _floor_plan(cameras: Cameras, geometry: list[Geometry], side: float) -> spar
         crossed.append((points[..., :2] // side).astype(np.int64).reshape(-1, 2) @ [1, 2**20])
     cells = np.unique(np.concatenate(crossed), return_inverse=True)[1]
     frames = np.repeat(np.arange(len(crossed)), list(map(len, crossed)))
-    plan = sparse.csr_array((np.ones(len(cells)), (frames, cells))).sqrt()
+    plan = sparse.csr_array((np.ones(len(cells)), (frames, cells))).power(0.5)
     return sparse.csr_array(plan / np.sqrt(plan.power(2).sum(1))[:, None])
 
 

@@ -4,6 +4,9 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
 
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
 from .records import Keyframe, SourceRecord
 from .shots import SPARSE_GAP_S
 
@@ -12,6 +15,8 @@ SHORT_SHOT = 8
 FLASH_S = 1.5
 # On a retraced path, a stretch of unrecognised keyframes this brief is blur, not news.
 LAPSE_S = 2.5
+# A walk over known ground is left out of the maps, but for this many keyframes on each side of anything new.
+MARGIN = 20
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,8 @@ class Stay:
     world: str
     is_apart: bool
     """Whether the user has said that it is in no earlier place."""
+    follows: int | None
+    """The keyframe before it, if it is a later piece of one walk."""
 
     @property
     def keyframes(self) -> list[Keyframe]:
@@ -39,6 +46,7 @@ def split_stays(
     matched: Container[int],
     replacements: Mapping[int, int],
     apart: Container[int] = (),
+    thinned: Container[int] = (),
 ) -> list[Stay]:
     """`matched` holds the keyframes that share features widely with an earlier one.
 
@@ -60,10 +68,25 @@ def split_stays(
             ids = [keyframe.id for shot in group for keyframe in shot]
             is_apart = any(key in apart for key in ids)
             taught = ids if is_apart else _learned(group, end_s, keyframes, matched)
-            learned = [key for key in taught if key not in replacements]
-            replaces = [(new, old) for old, new in replacements.items() if group[0][0].id <= new <= group[-1][-1].id]
-            stays.append(Stay(group, end_s, learned, replaces, sources[source_id].world_name, is_apart))
+            learned = {key for key in taught if key not in replacements and key not in thinned}
+            pieces, follows = _pieces(group, learned, thinned), None
+            for piece, until_s in zip(pieces, _ends_s([piece[0] for piece in pieces], end_s)):
+                own = [keyframe.id for shot in piece for keyframe in shot]
+                replaces = [(new, old) for old, new in replacements.items() if own[0] <= new <= own[-1]]
+                world = sources[source_id].world_name
+                stays.append(
+                    Stay(piece, until_s, sorted(learned.intersection(own)), replaces, world, is_apart, follows)
+                )
+                follows = own[-1]
     return stays
+
+
+def _pieces(shots: list[list[Keyframe]], learned: set[int], thinned: Container[int]) -> list[list[list[Keyframe]]]:
+    """The walk, cut where it turns from new ground to long known ground and back. A patrol's map stays one lap."""
+    keyframes = [keyframe for shot in shots for keyframe in shot]
+    is_mapped = maximum_filter1d(np.array([one.id in learned for one in keyframes]), 2 * MARGIN + 1, mode="constant")
+    runs = groupby(zip(keyframes, is_mapped.tolist()), lambda pair: pair[1] and pair[0].id not in thinned)
+    return [[list(shot) for _, shot in groupby((one for one, _ in run), lambda one: one.shot_id)] for _, run in runs]
 
 
 def _ends_s(runs: list[list[Keyframe]], last_s: float) -> list[float]:

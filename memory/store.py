@@ -1,21 +1,20 @@
 """Reads and writes the records of a memory."""
 
-import base64
-import io
 import json
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import astuple, fields
-from datetime import datetime
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 
 from ..sensors.captions import Caption
 from ..sensors.features import Features
+from ..sensors.frames import Source
 from ..sensors.images import from_jpeg
 from ..sensors.readings import Readings
 from ..sensors.regions import Region
 from .database import Database
+from .packing import from_json, pack, pack_half, to_json, unpack, unpacked
 from .records import Correction, Geometry, Keyframe, Link, Sighting, SourceRecord
 
 SIGHTINGS = "SELECT box, score, label, appearance, traits, id, keyframe_id FROM sightings"
@@ -28,10 +27,16 @@ class Store:
         self._sql = database.sql
         self._derived: dict[str, tuple[str, Any]] = {}
 
-    def add_source(self, name: str, started_at: datetime | None, world: str | None, start_s: float) -> int:
-        started = started_at.isoformat() if started_at else None
-        row = name.encode(errors="replace").decode(), started, start_s, world
-        return self._sql.execute("INSERT INTO sources VALUES (NULL, ?, ?, ?, 0, ?)", row).lastrowid or 0
+    def add_source(self, source: Source, start_s: float) -> int:
+        started = source.started_at.astimezone().isoformat() if source.started_at else None
+        row = source.name.encode(errors="replace").decode(), started, start_s, source.world, source.fingerprint
+        source_id = self._sql.execute("INSERT INTO sources VALUES (NULL, ?, ?, ?, 0, ?, ?)", row).lastrowid or 0
+        rows = ((source_id, *astuple(caption)) for caption in source.captions)
+        self._sql.executemany("INSERT INTO captions VALUES (NULL, ?, ?, ?, ?)", rows)
+        return source_id
+
+    def set_finished(self, source_id: int) -> None:
+        self._sql.execute("UPDATE sources SET unfinished = NULL WHERE id = ?", (source_id,))
 
     def set_duration(self, source_id: int, duration_s: float) -> None:
         self._sql.execute("UPDATE sources SET duration_s = ? WHERE id = ?", (duration_s, source_id))
@@ -41,15 +46,26 @@ class Store:
         return {row[0]: SourceRecord(*row) for row in rows}
 
     def last_keyframe_id(self) -> int:
-        return self._sql.execute("SELECT coalesce(max(id), 0) FROM keyframes").fetchone()[0]
+        """Counting any that were forgotten."""
+        return max(
+            self._sql.execute("SELECT max(id) FROM keyframes").fetchone()[0] or 0,
+            self.database.fact("last keyframe") or 0,
+        )
+
+    def add_thinned(self, keyframe: Keyframe) -> None:
+        self._sql.execute("INSERT OR REPLACE INTO keyframes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(keyframe))
+
+    def thinned(self) -> set[int]:
+        """The keyframes that have kept only their time and their moment."""
+        return {row[0] for row in self._sql.execute("SELECT id FROM keyframes EXCEPT SELECT keyframe_id FROM tracks")}
 
     def add_keyframe(self, keyframe: Keyframe, jpeg: bytes, geometry: Geometry) -> None:
-        tracks = map(_pack, (geometry.points, geometry.track_ids, geometry.weights))
-        self._sql.execute("INSERT OR REPLACE INTO keyframes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(keyframe))
+        tracks = map(pack, (geometry.points, geometry.track_ids, geometry.weights))
+        self.add_thinned(keyframe)
         self._sql.execute("INSERT OR IGNORE INTO images VALUES (?, ?)", (keyframe.id, jpeg))
         self._sql.execute("INSERT OR REPLACE INTO tracks VALUES (?, ?, ?, ?)", (keyframe.id, *tracks))
         if geometry.readings.kinds:
-            readings = (None if value is None else _pack(value) for value in vars(geometry.readings).values())
+            readings = (None if value is None else pack(value) for value in vars(geometry.readings).values())
             self._sql.execute("INSERT OR IGNORE INTO readings VALUES (?, ?, ?, ?)", (keyframe.id, *readings))
 
     def keyframe(self, keyframe_id: int) -> Keyframe:
@@ -62,6 +78,15 @@ class Store:
         """Its first keyframes."""
         query = "SELECT * FROM keyframes WHERE id BETWEEN ?1 AND ?1 + ?2 - 1 AND shot_id = ?1 ORDER BY id"
         return [Keyframe(*row) for row in self._sql.execute(query, (shot_id, most))]
+
+    def last_shot(self, source_id: int) -> list[Keyframe]:
+        query = "SELECT shot_id, id FROM keyframes WHERE source_id = ? AND id = (SELECT max(id) FROM keyframes)"
+        row = self._sql.execute(query, (source_id,)).fetchone()
+        return self.shot(row[0], row[1] + 1 - row[0]) if row else []
+
+    def retraced_in_shot(self, shot_id: int) -> list[int]:
+        query = "SELECT id FROM keyframes JOIN images ON keyframe_id = id WHERE shot_id = ? AND retraces IS NOT NULL"
+        return [row[0] for row in self._sql.execute(query, (shot_id,))]
 
     def forget_recognition(self, keyframe_ids: Iterable[int]) -> None:
         """Remove what ties these keyframes to earlier ones, and what lets later ones find them."""
@@ -78,13 +103,15 @@ class Store:
         return dict(self._sql.execute("SELECT * FROM replacements"))
 
     def jpeg(self, keyframe_id: int) -> bytes:
-        return self._sql.execute("SELECT jpeg FROM images WHERE keyframe_id = ?", (keyframe_id,)).fetchone()[0]
+        """A thinned keyframe has the picture that it retraced."""
+        query = "SELECT jpeg FROM images WHERE keyframe_id IN (?1, (SELECT retraces FROM keyframes WHERE id = ?1))"
+        return self._sql.execute(f"{query} ORDER BY keyframe_id DESC", (keyframe_id,)).fetchone()[0]
 
     def image(self, keyframe_id: int) -> np.ndarray:
         return from_jpeg(self.jpeg(keyframe_id))
 
     def set_pose(self, keyframe_id: int, geometry: Geometry) -> None:
-        pose, depths, measured = map(_pack, (geometry.camera_from_shot, geometry.depths, geometry.measured))
+        pose, depths, measured = map(pack, (geometry.camera_from_shot, geometry.depths, geometry.measured))
         row = keyframe_id, pose, geometry.focal_px, depths, measured, geometry.depth_gain, geometry.is_posed
         self._sql.execute("INSERT OR REPLACE INTO poses VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
@@ -96,28 +123,28 @@ class Store:
             LEFT JOIN readings USING (keyframe_id) WHERE id = ?""",
             (keyframe_id,),
         ).fetchone()
-        *seen, depth_m, world_from_camera, intrinsics, depth_gain, is_posed = _unpacked(row)
+        *seen, depth_m, world_from_camera, intrinsics, depth_gain, is_posed = unpacked(row)
         readings = Readings(depth_m, world_from_camera, intrinsics)
         return Geometry(*seen, readings=readings, depth_gain=depth_gain, is_posed=bool(is_posed))
 
     def add_descriptors(self, keyframe_id: int, features: Features) -> None:
-        self._sql.execute("INSERT INTO descriptors VALUES (?, ?)", (keyframe_id, _pack(features.descriptors)))
+        self._sql.execute("INSERT OR REPLACE INTO descriptors VALUES (?, ?)", (keyframe_id, pack(features.descriptors)))
 
     def features(self, keyframe_id: int) -> Features:
         """With points measured from the image centre."""
         query = "SELECT points, descriptors FROM tracks JOIN descriptors USING (keyframe_id) WHERE keyframe_id = ?"
-        points, descriptors = _unpacked(self._sql.execute(query, (keyframe_id,)).fetchone())
+        points, descriptors = unpacked(self._sql.execute(query, (keyframe_id,)).fetchone())
         return Features(points[: len(descriptors)], descriptors)
 
     def add_link(self, link: Link) -> None:
-        pose = None if link.camera_from_earlier is None else _pack(link.camera_from_earlier)
-        row = link.keyframe_id, link.earlier_id, _pack(link.pairs.astype(np.int16)), link.spread, pose
+        pose = None if link.camera_from_earlier is None else pack(link.camera_from_earlier)
+        row = link.keyframe_id, link.earlier_id, pack(link.pairs.astype(np.int16)), link.spread, pose
         self._sql.execute("INSERT INTO links VALUES (?, ?, ?, ?, ?)", row)
 
     def links(self, keyframe_ids: Iterable[int]) -> list[Link]:
         """The links from these keyframes back to earlier ones."""
         query = f"SELECT * FROM links WHERE keyframe_id {AMONG} ORDER BY keyframe_id, earlier_id"
-        return [Link(*_unpacked(row)) for row in self._sql.execute(query, (json.dumps(list(keyframe_ids)),))]
+        return [Link(*unpacked(row)) for row in self._sql.execute(query, (json.dumps(list(keyframe_ids)),))]
 
     def link_ends(self, spread: float) -> list[tuple[int, int, float]]:
         """The keyframe, earlier keyframe and spread of each link that has at least this spread, most matches first."""
@@ -128,7 +155,7 @@ class Store:
         rows = self._sql.execute("SELECT * FROM corrections ORDER BY id")
         return [Correction(number, kind, json.loads(subject), words) for number, kind, subject, words in rows]
 
-    def add_correction(self, kind: str, subject: list[int], words: str | None = None) -> int:
+    def add_correction(self, kind: str, subject: list[list[int]], words: str | None = None) -> int:
         row = kind, json.dumps(subject), words
         return self._sql.execute("INSERT INTO corrections VALUES (NULL, ?, ?, ?)", row).lastrowid or 0
 
@@ -136,7 +163,7 @@ class Store:
         return self._sql.execute("DELETE FROM corrections WHERE id = ?", (correction_id,)).rowcount > 0
 
     def kept_apart(self) -> list[int]:
-        return [correction.subject[0] for correction in self.corrections() if correction.kind == "separate"]
+        return [correction.subject[0][0] for correction in self.corrections() if correction.kind == "separate"]
 
     def unspotted(self) -> list[int]:
         """The keyframes whose regions are still to be found."""
@@ -147,37 +174,41 @@ class Store:
 
     def complete_sightings(self, keyframe_id: int, traits: Mapping[int, np.ndarray], regions: Iterable[Region]) -> None:
         """Give its stored sightings their traits, and add the regions that it lacked."""
-        rows = ((_pack_half(own), sighting_id) for sighting_id, own in traits.items())
+        rows = ((pack_half(own), sighting_id) for sighting_id, own in traits.items())
         self._sql.executemany("UPDATE sightings SET traits = ? WHERE id = ?", rows)
         self.add_sightings(keyframe_id, regions)
         self._sql.execute("DELETE FROM unspotted WHERE keyframe_id = ?", (keyframe_id,))
 
     def add_sightings(self, keyframe_id: int, regions: Iterable[Region]) -> None:
         rows = (
-            (keyframe_id, _pack(one.box), one.score, one.label, _pack_half(one.appearance), _pack_half(one.traits))
-            for one in regions
+            (number, keyframe_id, pack(one.box), one.score, one.label, pack_half(one.appearance), pack_half(one.traits))
+            for number, one in enumerate(regions, self.last_sighting_id() + 1)
         )
-        self._sql.executemany("INSERT INTO sightings VALUES (NULL, ?, ?, ?, ?, ?, ?)", rows)
+        self._sql.executemany("INSERT INTO sightings VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
     def last_sighting_id(self) -> int:
-        return self._sql.execute("SELECT coalesce(max(id), 0) FROM sightings").fetchone()[0]
+        """Counting any that were forgotten."""
+        return max(
+            self._sql.execute("SELECT max(id) FROM sightings").fetchone()[0] or 0,
+            self.database.fact("last sighting") or 0,
+        )
+
+    def has_sighting(self, sighting_id: int) -> bool:
+        is_id = 0 < sighting_id < 2**63
+        return is_id and bool(self._sql.execute("SELECT 1 FROM sightings WHERE id = ?", (sighting_id,)).fetchone())
 
     def sighting(self, sighting_id: int) -> Sighting:
-        return Sighting(*_unpacked(self._sql.execute(f"{SIGHTINGS} WHERE id = ?", (sighting_id,)).fetchone()))
+        return Sighting(*unpacked(self._sql.execute(f"{SIGHTINGS} WHERE id = ?", (sighting_id,)).fetchone()))
 
     def sightings(self, keyframe_ids: Iterable[int]) -> list[Sighting]:
         rows = self._sql.execute(
             f"{SIGHTINGS} WHERE keyframe_id {AMONG} ORDER BY keyframe_id, id", (json.dumps(list(keyframe_ids)),)
         )
-        return [Sighting(*_unpacked(row)) for row in rows]
+        return [Sighting(*unpacked(row)) for row in rows]
 
     def sightings_after(self, sighting_id: int, most: int) -> list[Sighting]:
         rows = self._sql.execute(f"{SIGHTINGS} WHERE id > ? ORDER BY id LIMIT ?", (sighting_id, most))
-        return [Sighting(*_unpacked(row)) for row in rows]
-
-    def add_captions(self, source_id: int, captions: Iterable[Caption]) -> None:
-        rows = ((source_id, *astuple(caption)) for caption in captions)
-        self._sql.executemany("INSERT INTO captions VALUES (NULL, ?, ?, ?, ?)", rows)
+        return [Sighting(*unpacked(row)) for row in rows]
 
     def captions(self) -> list[tuple[int, Caption]]:
         """Each with its source, in order."""
@@ -185,51 +216,26 @@ class Store:
         return [(source_id, Caption(*caption)) for source_id, *caption in rows]
 
     def add_vector(self, kind: str, owner_id: int, vector: np.ndarray) -> None:
-        self._sql.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", (kind, owner_id, _pack(vector)))
+        self._sql.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", (kind, owner_id, pack(vector)))
+
+    def has_vector(self, kind: str, owner_id: int) -> bool:
+        return bool(self._sql.execute("SELECT 1 FROM vectors WHERE kind = ? AND id = ?", (kind, owner_id)).fetchone())
 
     def vector(self, kind: str, owner_id: int) -> np.ndarray:
         query = "SELECT vector FROM vectors WHERE kind = ? AND id = ?"
-        return _unpack(self._sql.execute(query, (kind, owner_id)).fetchone()[0]).astype(np.float32)
+        return unpack(self._sql.execute(query, (kind, owner_id)).fetchone()[0]).astype(np.float32)
 
     def vectors(self, kind: str, after: int = 0) -> list[tuple[int, np.ndarray]]:
         rows = self._sql.execute("SELECT id, vector FROM vectors WHERE kind = ? AND id > ? ORDER BY id", (kind, after))
-        return [(owner_id, _unpack(vector)) for owner_id, vector in rows]
+        return [(owner_id, unpack(vector)) for owner_id, vector in rows]
 
     def derived(self, slot: str, basis: object, compute: Callable[[], Any]) -> Any:
         """A value, as JSON gives it back, computed again only when its basis changes. Only the writer stores it."""
         key = json.dumps(basis)
         if slot not in self._derived or self._derived[slot][0] != key:
             row = self._sql.execute("SELECT value FROM derived WHERE slot = ? AND basis = ?", (slot, key)).fetchone()
-            text = row[0] if row else json.dumps(compute(), default=_encoded)
+            text = row[0] if row else to_json(compute())
             if not row and self.database.is_writer:
                 self._sql.execute("INSERT OR REPLACE INTO derived VALUES (?, ?, ?)", (slot, key, text))
-            self._derived[slot] = key, json.loads(text, object_hook=_decoded)
+            self._derived[slot] = key, from_json(text)
         return self._derived[slot][1]
-
-
-def _encoded(value: Any) -> dict[str, Any]:
-    if isinstance(value, np.ndarray):
-        return {"npy": base64.b64encode(_pack(value.astype(np.float32))).decode()}
-    return {field.name: getattr(value, field.name) for field in fields(value)}
-
-
-def _decoded(value: dict[str, Any]) -> Any:
-    return _unpack(base64.b64decode(value["npy"])) if value.keys() == {"npy"} else value
-
-
-def _pack(array: np.ndarray) -> bytes:
-    buffer = io.BytesIO()
-    np.save(buffer, array, allow_pickle=False)
-    return buffer.getvalue()
-
-
-def _pack_half(array: np.ndarray) -> bytes:
-    return _pack(array.astype(np.float16))
-
-
-def _unpack(data: bytes) -> np.ndarray:
-    return np.load(io.BytesIO(data), allow_pickle=False)
-
-
-def _unpacked(row: Iterable[Any]) -> list[Any]:
-    return [_unpack(value) if isinstance(value, bytes) else value for value in row]

@@ -46,6 +46,13 @@ class Surveyor:
             self._scene = basis, Scene.from_json(store.derived("scene", basis, self._survey))
         return self._scene[1]
 
+    def stays(self, keyframes: dict[int, Keyframe] | None = None) -> list[Stay]:
+        store = self._store
+        matched, apart = {key for key, _, _ in store.link_ends(WIDE_SPREAD)}, set(store.kept_apart())
+        return split_stays(
+            keyframes or store.keyframes(), store.sources(), matched, store.replacements(), apart, store.thinned()
+        )
+
     def things_among(self, sightings: Mapping[int, list[Sighting]], lexicon: Lexicon) -> list[Thing]:
         """What other sightings add up to. They are given for each keyframe that was looked at."""
         keyframes, things = self._store.keyframes(), []
@@ -60,7 +67,7 @@ class Surveyor:
         keyframes, charts, things = self._store.keyframes(), [], []
         stays, atlas = self._atlas(keyframes)
         for one_map, learned in _maps(atlas, stays, keyframes):
-            members = repr((sorted(one_map.depths), [keyframe.id for keyframe in learned]))
+            members = repr((sorted(one_map.depths), len(one_map.edges), [keyframe.id for keyframe in learned]))
             basis = self._method, hashlib.sha256(members.encode()).hexdigest()
             chart, own = self._store.derived(f"map {min(one_map.depths)}", basis, partial(self._draw, one_map, learned))
             charts.append(Chart(**chart))
@@ -90,9 +97,7 @@ class Surveyor:
 
     def _atlas(self, keyframes: dict[int, Keyframe]) -> tuple[list[Stay], Atlas]:
         """The atlas of the stays that are over is kept. The last one may still be growing."""
-        store = self._store
-        matched = {key for key, _, _ in store.link_ends(WIDE_SPREAD)}
-        stays = split_stays(keyframes, store.sources(), matched, store.replacements(), set(store.kept_apart()))
+        store, stays = self._store, self.stays(keyframes)
         if stays[: len(self._past)] != self._past:
             self._past, self._past_atlas = [], Atlas()
         for stay in stays[len(self._past) : -1]:

@@ -65,6 +65,8 @@ class Thing:
     arrival_id: int
     """The keyframe that first saw it at `position`."""
     place_id: int = 0
+    given_name: str | None = None
+    """What the user says that it is."""
     lookalikes: int = 0
     """Things in other maps of the place that were taken for this one by their looks alone."""
 

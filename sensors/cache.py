@@ -52,6 +52,11 @@ class Cache:
     def array(self, key: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
         return self.arrays(key, lambda: {"array": compute()})["array"]
 
+    @classmethod
+    def remove(cls, folder: Path) -> None:
+        for path in folder.glob(f"{cls.FILE_NAME}*"):
+            path.unlink()
+
     def close(self) -> None:
         if self._sql:
             self._sql.close()

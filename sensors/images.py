@@ -57,9 +57,9 @@ def crop(rgb: np.ndarray, box: np.ndarray, margin: float = 0.1) -> np.ndarray:
     return rgb[y0:y1, x0:x1]
 
 
-def to_jpeg(rgb: np.ndarray) -> bytes:
+def to_jpeg(rgb: np.ndarray, quality: int = 90) -> bytes:
     buffer = io.BytesIO()
-    Image.fromarray(rgb).save(buffer, "JPEG", quality=90)
+    Image.fromarray(rgb).save(buffer, "JPEG", quality=quality)
     return buffer.getvalue()
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from .change import solid_share, thumbnail, unexplained
 from .features import Features, find_features
-from .images import equalised_grey, from_jpeg, to_jpeg, working_image
+from .frames import Frame
+from .images import equalised_grey, from_jpeg, to_jpeg
 from .readings import Readings
-from .sources import Frame
 from .tracks import PointTracker
 
 # Following points at more than 25 frames a second adds cost and no accuracy.
@@ -19,6 +19,7 @@ KEYFRAME_MOTION_PX = 70
 FEW_POINTS = 60
 SHORTEST_GAP_S = 0.39
 LONGEST_GAP_S = 0.99
+BREAK_S = 3.0
 PATIENCE_S = 0.55
 # Shares of the image that the previous frame, or keyframe, must fail to explain.
 SURPRISING = 0.015
@@ -92,10 +93,8 @@ class KeyframeSelector:
         is_whole = all(read_s == frame.time_s or frame.time_s - read_s > PATIENCE_S for read_s in self._read_s.values())
         if last and frame.time_s - last.time_s < TRACKING_STEP_S and frame.readings.kinds <= last.readings.kinds:
             return None
-        rgb = working_image(frame.rgb)
-        now = _Seen(
-            frame.time_s, rgb, equalised_grey(rgb), thumbnail(rgb), frame.rgb.shape[1] / rgb.shape[1], frame.readings
-        )
+        rgb, source_scale = frame.working()
+        now = _Seen(frame.time_s, rgb, equalised_grey(rgb), thumbnail(rgb), source_scale, frame.readings)
         if last is None or last.rgb.shape != rgb.shape:
             return self._restart(now, 1.0)
 
@@ -108,7 +107,8 @@ class KeyframeSelector:
 
         sharpness = float(cv2.meanStdDev(cv2.Laplacian(cv2.pyrDown(now.grey), cv2.CV_16S))[1][0, 0])
         is_sharp = sharpness >= 0.95 * self._usual_sharpness
-        is_event = surprise > SURPRISING + 4 * self._usual_surprise
+        # The keyframe after a break in the frames is the record of that break.
+        is_event = surprise > SURPRISING + 4 * self._usual_surprise or now.time_s - last.time_s > BREAK_S
         self._usual_sharpness += 0.3 * (sharpness - self._usual_sharpness)
         self._usual_surprise += 0.3 * (surprise - self._usual_surprise)
         return self._keep(now, surprise, follows=True) if is_event or self._is_due(now, is_sharp, is_whole) else None

@@ -38,14 +38,10 @@ class Words:
 
 def testimony(appearances: np.ndarray, traits: np.ndarray, sides_px: np.ndarray) -> np.ndarray:
     """What both models say of each region, as one vector."""
-    by_looks, by_traits = weights(sides_px)
-    return np.hstack([by_looks[:, None] * appearances, by_traits[:, None] * traits], dtype=np.float32)
-
-
-def weights(sides_px: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A small region looks mostly like its surround, so the spotter then has more say."""
-    legible = legibility(sides_px)
-    return LOOKS_WEIGHT * SHARPNESS * legible, TRAITS_WEIGHT * (1.5 - legible / 2)
+    # A small region looks mostly like its surround, so the spotter then has more say.
+    legible = legibility(sides_px)[:, None]
+    by_looks, by_traits = LOOKS_WEIGHT * SHARPNESS * legible, TRAITS_WEIGHT * (1.5 - legible / 2)
+    return np.hstack([by_looks * appearances, by_traits * traits], dtype=np.float32)
 
 
 def legibility(sides_px: np.ndarray) -> np.ndarray:
@@ -71,7 +67,7 @@ class Lexicon(Words):
             np.vstack([self.vectors, word.vectors]),
             np.vstack([self.queries, word.queries]),
             np.append(self.is_background, False),
-            block_diag(self.families, 1),
+            np.asarray(block_diag(self.families, 1)),
             {label: np.append(mask, False) for label, mask in self.labelled.items()},
         )
 

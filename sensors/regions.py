@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from .boxes import area, distinct, iou, share_inside
-from .lexicon import Lexicon
+from .lexicon import Lexicon, testimony
 
 SMALLEST_SIDE_PX = 8
 LIKELY_SPOT = 0.08
@@ -61,12 +61,14 @@ class Region:
         return {self.label: self.score**2} if self.label else {}
 
 
+def testimony_of(regions: Sequence[Region]) -> np.ndarray:
+    appearances, traits = np.array([one.appearance for one in regions]), np.array([one.traits for one in regions])
+    return testimony(appearances, traits, np.sqrt(area(np.array([one.box for one in regions]))))
+
+
 def odds_of(regions: Sequence[Region], lexicon: Lexicon) -> np.ndarray:
     """(regions, words) log odds."""
-    appearances = np.array([region.appearance for region in regions], np.float32)
-    traits = np.array([region.traits for region in regions], np.float32)
-    sides_px = np.sqrt(area(np.array([region.box for region in regions])))
-    return lexicon.odds(appearances, traits, sides_px) + lexicon.backed([region.backing for region in regions])
+    return testimony_of(regions) @ lexicon.joint.T + lexicon.backed([region.backing for region in regions])
 
 
 def propose_regions(

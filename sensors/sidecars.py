@@ -1,7 +1,6 @@
 """Files of poses, depth and intrinsics that go with a video or a folder of frames."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -11,29 +10,29 @@ import av
 import av.error
 import numpy as np
 from PIL import Image
-from scipy.spatial.transform import Rotation
 
+from .cache import digest
 from .errors import HippocamError
+from .frames import Frame, Source
 from .readings import Readings, checked_pose
-from .sources import Frame, FrameFolder, Source, natural_order
-from .text_files import read_text
-
-# Poses further apart than this aren't interpolated, and a depth image must be this near its frame.
-LONGEST_GAP_S = 0.5
-SAME_MOMENT_S = 0.021
+from .sources import FrameFolder, fingerprint_of, natural_order
+from .text_files import read_numbers, read_text
+from .trajectory import SAME_MOMENT_S, Trajectory
 
 
-class Measured:
+class Measured(Source):
     """A source whose frames carry the readings in these files."""
 
     def __init__(self, source: Source, poses: Path | None, depth: Path | None, intrinsics: Path | None) -> None:
-        self.name, self.duration_s = source.name, source.duration_s
-        self.damage: str | None = None
+        self.name, self.duration_s, self.started_at = source.name, source.duration_s, source.started_at
+        files = [fingerprint_of(file) for file in (poses, depth, intrinsics) if file]
+        self.fingerprint = source.fingerprint and digest(source.fingerprint, files)
         self._source = source
-        self._trajectory = poses and Trajectory.read(poses, source)
+        self._trajectory = poses and _trajectory(poses, source)
         self._intrinsics = intrinsics and read_intrinsics(intrinsics)
         self._depth = depth
-        next(iter(self))
+        if source.fingerprint:
+            next(iter(self))
 
     def __iter__(self) -> Iterator[Frame]:
         depths = _depths(self._depth, self._source) if self._depth else iter(())
@@ -45,70 +44,23 @@ class Measured:
                 depth_s, depth = next(depths, (np.inf, None))
             now = depth if depth_s < frame.time_s + SAME_MOMENT_S else None
             pose = self._trajectory and self._trajectory.at(frame.time_s)
+            self.started_at = self.started_at or self._source.started_at
             yield replace(frame, readings=Readings.checked(size, now, pose, self._intrinsics))
         self.damage = self._source.damage
 
 
-class Trajectory:
-    """Poses at times."""
-
-    def __init__(self, times_s: np.ndarray, poses: np.ndarray) -> None:
-        self._times_s, self._poses = times_s, poses
-
-    @classmethod
-    def read(cls, path: Path, source: Source) -> "Trajectory":
-        """A file in TUM's format, or a folder with a 4x4 matrix for each frame."""
-        if path.is_dir():
-            files = [file for file in _files(path, ".txt", "pose") if "intrinsic" not in file.name]
-            times_s, poses = _frame_times(path, files, source), [read_numbers(file) for file in files]
-            # Trackers write infinities where they were lost.
-            known = [index for index, pose in enumerate(poses) if np.isfinite(pose).all()]
-            return cls(times_s[known], np.array([checked_pose(poses[index]) for index in known]))
-        rows = read_numbers(path)
-        if rows.shape[1] != 8 or not (np.abs(np.linalg.norm(rows[:, 4:], axis=1) - 1) < 0.02).all():
-            raise HippocamError(f"{path}: each line must be: time x y z qx qy qz qw, with a unit quaternion")
-        rows = rows[np.unique(rows[:, 0], return_index=True)[1]]
-        poses = np.tile(np.eye(4), (len(rows), 1, 1))
-        poses[:, :3, :3], poses[:, :3, 3] = Rotation.from_quat(rows[:, 4:]).as_matrix(), rows[:, 1:4]
-        if source.duration_s and rows[0, 0] > source.duration_s:
-            raise HippocamError(
-                f"{path}: its times start at {rows[0, 0]:.0f} s, after the video's end; count them from its first frame"
-            )
-        return cls(rows[:, 0], poses)
-
-    def at(self, time_s: float) -> np.ndarray | None:
-        if not len(self._times_s):
-            return None
-        after = int(np.searchsorted(self._times_s, time_s))
-        pair = [max(after - 1, 0), min(after, len(self._times_s) - 1)]
-        (start_s, end_s), (first, second) = self._times_s[pair], self._poses[pair]
-        if not 0 < end_s - start_s <= LONGEST_GAP_S:
-            gap_s, pose = min((abs(time_s - start_s), first), (abs(end_s - time_s), second), key=lambda one: one[0])
-            return pose if gap_s < SAME_MOMENT_S else None
-        share = (time_s - start_s) / (end_s - start_s)
-        pose = first + share * (second - first)
-        turn = Rotation.from_matrix(first[:3, :3].T @ second[:3, :3]).as_rotvec()
-        pose[:3, :3] = first[:3, :3] @ Rotation.from_rotvec(share * turn).as_matrix()
-        return pose
-
-
-def read_numbers(path: Path) -> np.ndarray:
-    """A table parted by spaces, commas or semicolons, under any comments and heading."""
-    rows = []
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        line = line.partition("#")[0].replace('"', "")
-        # Where semicolons part the numbers, a comma is a decimal point.
-        if cells := re.findall(r"[^\s,;]+", line.replace(",", ".") if ";" in line else line):
-            try:
-                rows.append([float(cell) for cell in cells])
-            except ValueError:
-                if rows:
-                    raise HippocamError(f"{path}, line {number}: not a row of numbers") from None
-            if rows and len(rows[-1]) != len(rows[0]):
-                raise HippocamError(f"{path}, line {number}: {len(rows[-1])} numbers, after lines of {len(rows[0])}")
-    if not rows:
-        raise HippocamError(f"{path} holds no numbers")
-    return np.array(rows)
+def _trajectory(path: Path, source: Source) -> Trajectory:
+    """A file in TUM's format, or a folder with a 4x4 matrix for each frame."""
+    if path.is_dir():
+        files = [file for file in _files(path, ".txt", "pose") if "intrinsic" not in file.name]
+        times_s, poses = _frame_times(path, files, source), [read_numbers(file) for file in files]
+        # Trackers write infinities where they were lost.
+        known = [index for index, pose in enumerate(poses) if np.isfinite(pose).all()]
+        return Trajectory(times_s[known], np.array([checked_pose(poses[index]) for index in known]))
+    trajectory = Trajectory.from_file(path)
+    if source.duration_s and (start_s := trajectory.times_s[0]) > source.duration_s:
+        raise HippocamError(f"{path}: its times start at {start_s:.0f} s, after the video's end; count from its start")
+    return trajectory
 
 
 def read_intrinsics(path: Path) -> Any:
@@ -156,12 +108,14 @@ def _files(folder: Path, suffix: str, word: str) -> list[Path]:
 def _frame_times(folder: Path, files: list[Path], source: Source) -> np.ndarray:
     """Files go with the frames that bear their numbers. A video's frames are numbered from 0."""
     if isinstance(source, FrameFolder):
-        time_of = {_number(file): index / source.fps for index, file in enumerate(source.files)}
+        numbered = ((_number(file), index / source.fps) for index, file in enumerate(source.files))
     else:
-        time_of = {float(index): frame.time_s for index, frame in enumerate(source)}
-    if not files or (stray := next((file for file in files if _number(file) not in time_of), None)):
-        cause = f"{stray.name} bears the number of no frame" if files and stray else "it holds nothing to read"
-        raise HippocamError(f"{folder}: {cause}")
+        numbered = ((float(index), frame.time_s) for index, frame in enumerate(source))
+    time_of: dict[float | None, float] = dict(numbered)
+    if not files:
+        raise HippocamError(f"{folder} holds nothing to read")
+    if stray := next((file for file in files if _number(file) not in time_of), None):
+        raise HippocamError(f"{folder}: {stray.name} bears the number of no frame")
     return np.array([time_of[_number(file)] for file in files])
 
 

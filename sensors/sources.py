@@ -1,56 +1,36 @@
 """Video files and folders of frames, read as timed RGB frames."""
 
 import re
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from datetime import datetime
 from pathlib import Path
-from typing import Protocol
 
 import av
 import av.container
 import av.error
-import av.stream
 import numpy as np
 from PIL import Image, ImageOps
 
+from .cache import digest
 from .errors import HippocamError
+from .frames import Frame, Source
 from .images import check_size
-from .readings import Readings
+from .pictures import frame_of, picture_stream, timed
 
-IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm"}
+IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".avif"}
 # Hidden files, and the depth images that RGB-D recordings keep beside their colour.
 NOT_COLOUR = re.compile(r"^\.|depth.*\.png$", re.IGNORECASE)
-# FFmpeg plays a text file as a film of a terminal.
-TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}
+# Cameras without a clock write the first day of their calendar.
+EARLIEST_YEAR = 2001
 
 
-@dataclass
-class Frame:
-    """One frame. Its pixels are converted on first use, so a frame that is skipped costs only its decoding."""
-
-    time_s: float
-    read: Callable[[], np.ndarray]
-    readings: Readings = field(default_factory=Readings)
-
-    @cached_property
-    def rgb(self) -> np.ndarray:
-        """(height, width, 3) uint8, upright."""
-        return self.read()
+def fingerprint_of(path: Path, *more: object) -> str:
+    files = sorted(path.iterdir()) if path.is_dir() else [path]
+    return digest([(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files], more)
 
 
-class Source(Protocol):
-    """Frames in time order, the first at 0 s. After they are read, `damage` says what could not be."""
-
-    name: str
-    duration_s: float | None
-    damage: str | None
-
-    def __iter__(self) -> Iterator[Frame]: ...
-
-
-def _check_first(path: Path, frames: Iterator[Frame], if_none: str) -> None:
+def check_first(path: Path, frames: Iterator[Frame], if_none: str) -> None:
     if (first := next(frames, None)) is None:
         raise HippocamError(f"{path}: {if_none}")
     try:
@@ -59,23 +39,25 @@ def _check_first(path: Path, frames: Iterator[Frame], if_none: str) -> None:
         raise HippocamError(f"{path}: {error}") from None
 
 
-class VideoFile:
+class VideoFile(Source):
     """A video file, timed by its presentation timestamps."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.name = str(path)
-        self.damage: str | None = None
+        self.name, self.fingerprint = str(path), fingerprint_of(path)
         if path.stat().st_size == 0:
             raise HippocamError(f"{path}: the file is empty")
         with self._open() as container:
-            stream = self._picture_stream(container)
+            stream = picture_stream(container, self.name)
             if stream.duration and stream.time_base:
                 self.duration_s = float(stream.duration * stream.time_base)
             else:
                 self.duration_s = container.duration / av.time_base if container.duration else None
+            with suppress(KeyError, ValueError, OverflowError, OSError):
+                made = datetime.fromisoformat(container.metadata["creation_time"]).astimezone()
+                self.started_at = made if made.year >= EARLIEST_YEAR else None
         with closing(self._frames()) as frames:
-            _check_first(path, frames, "none of its frames can be decoded")
+            check_first(path, frames, "none of its frames can be decoded")
 
     def __iter__(self) -> Iterator[Frame]:
         return self._frames()
@@ -83,30 +65,34 @@ class VideoFile:
     def between(self, start_s: float, end_s: float) -> Iterator[Frame]:
         """The frames from `start_s` up to `end_s`, reached by seeking."""
         with self._open() as container:
-            stream = self._picture_stream(container)
+            stream = picture_stream(container, self.name)
             origin_s = next(self._decode(container, stream)).time
             container.seek(int((origin_s + start_s) * av.time_base))
             for picture in self._decode(container, stream):
                 if (time_s := picture.time - origin_s) >= end_s:
                     return
                 if time_s >= start_s:
-                    yield Frame(time_s, partial(_upright, picture))
+                    yield frame_of(picture, stream, time_s)
 
     def _frames(self) -> Generator[Frame, None, None]:
         self.damage = None
         with self._open() as container:
-            stream = self._picture_stream(container)
-            step_s = 1 / float(stream.guessed_rate or 25)
-            origin_s, time_s = None, -step_s
-            for picture in self._decode(container, stream):
-                stamp_s = time_s + step_s if picture.pts is None else picture.time
-                if origin_s is None or stamp_s - origin_s <= time_s:
-                    # Recordings joined end to end restart their clocks.
-                    origin_s = stamp_s - (time_s + step_s)
-                time_s = max(stamp_s - origin_s, 0.0)
-                yield Frame(time_s, partial(_upright, picture))
-            if stream.frames and self.duration_s and time_s + step_s < 0.9 * self.duration_s - 1:
-                self.damage = f"the file is cut short: it ends at {time_s:.0f} s of {self.duration_s:.0f} s"
+            stream = picture_stream(container, self.name)
+            frame = None
+            for frame in timed(self._decode(container, stream), stream):
+                yield frame
+            if frame and self.duration_s and self._is_cut_short(container, stream, frame.time_s):
+                self.damage = f"the file is cut short: it ends at {frame.time_s:.0f} s of {self.duration_s:.0f} s"
+
+    def _is_cut_short(self, container: av.container.InputContainer, stream: av.VideoStream, last_s: float) -> bool:
+        """A length that is the whole file's says nothing of the picture's if there is sound too."""
+        is_own_length = bool(stream.frames) or len(container.streams) == 1
+        end_s = (
+            last_s
+            + 1 / float(stream.guessed_rate or 25)
+            + (0 if stream.frames else (container.start_time or 0) / av.time_base)
+        )
+        return is_own_length and end_s < 0.9 * (self.duration_s or 0) - 1
 
     def _decode(self, container: av.container.InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
         try:
@@ -127,43 +113,36 @@ class VideoFile:
         except av.error.FFmpegError as error:
             raise HippocamError(f"{self.path}: not a video file, or too damaged to open") from error
 
-    def _picture_stream(self, container: av.container.InputContainer) -> av.VideoStream:
-        for stream in container.streams.video:
-            is_cover_art = stream.disposition & av.stream.Disposition.attached_pic
-            if not is_cover_art and stream.codec_context and stream.codec_context.name not in TEXT_CODECS:
-                return stream
-        raise HippocamError(
-            f"{self.path}: {'has sound but no video' if container.streams.audio else 'not a video file'}"
-        )
 
-
-def _upright(picture: av.VideoFrame) -> np.ndarray:
-    return np.ascontiguousarray(np.rot90(picture.to_ndarray(format="rgb24"), round(picture.rotation / 90)))
-
-
-class FrameFolder:
-    """The images of a folder in natural order, so that 2.jpg comes before 10.jpg."""
+class FrameFolder(Source):
+    """The images of a folder in natural order, so that 2.jpg comes before 10.jpg, or a single image."""
 
     def __init__(self, path: Path, fps: float) -> None:
-        self.name = str(path)
+        self.name, self.fingerprint = str(path), fingerprint_of(path, fps)
         self.fps = fps
-        self.damage: str | None = None
-        images = (file for file in path.iterdir() if file.suffix.lower() in IMAGE_SUFFIXES)
+        images = (file for file in path.iterdir() if file.suffix.lower() in IMAGE_SUFFIXES) if path.is_dir() else []
         self.files = sorted((file for file in images if not NOT_COLOUR.search(file.name)), key=natural_order)
-        self.duration_s: float | None = len(self.files) / fps
-        _check_first(path, iter(self), "the folder holds no readable image")
+        self.files += [path] * path.is_file()
+        self.duration_s = len(self.files) / fps
+        check_first(path, iter(self), "it holds no readable image; JPEG, PNG, WebP, AVIF, BMP and TIFF can be read")
 
     def __iter__(self) -> Iterator[Frame]:
         self.damage, unreadable = None, []
         for number, file in enumerate(self.files):
-            try:
-                with Image.open(file) as image:
-                    upright = ImageOps.exif_transpose(image).convert("RGB")
-            except (OSError, Image.DecompressionBombError):
+            if (rgb := read_image(file)) is None:
                 unreadable.append(file.name)
                 self.damage = f"skipped {len(unreadable)} unreadable image(s), starting with {unreadable[0]}"
-                continue
-            yield Frame(number / self.fps, partial(np.array, upright))
+            else:
+                yield Frame(number / self.fps, lambda rgb=rgb: rgb)
+
+
+def read_image(file: Path) -> np.ndarray | None:
+    """Upright, or None if it can't be read."""
+    try:
+        with Image.open(file) as image:
+            return np.array(ImageOps.exif_transpose(image).convert("RGB"))
+    except (OSError, Image.DecompressionBombError):
+        return None
 
 
 def natural_order(file: Path) -> list[float | str]:

@@ -79,7 +79,8 @@ def following(inquiry: Inquiry) -> Answer:
         raise UnanswerableError(f"I saw nothing new {inquiry.plan.relation} the {anchor.best.noun}.")
     name = inventory.objects[thing].name
     inquiry.topic = inquiry.glimpse_of(thing, name)
-    text = f"Just {inquiry.plan.relation} the {anchor.best.noun} I saw {indefinite(name)}, at {inquiry.when(min(thing.keyframe_ids))}."
+    moment = inquiry.when(min(thing.keyframe_ids))
+    text = f"Just {inquiry.plan.relation} the {anchor.best.noun} I saw {indefinite(name)}, at {moment}."
     return inquiry.answer(text, name, [inventory.evidence_of(thing, near=0), inquiry.evidence(anchor.best)])
 
 

@@ -55,7 +55,8 @@ def near(inquiry: Inquiry) -> Answer:
         for one in others
         if (one.map_id, one.place_id) == (thing.map_id, thing.place_id) and inventory.status(one) == PRESENT
     }
-    nearest = [one for one in sorted(gaps, key=gaps.__getitem__) if gaps[one] < reach][:MOST_NEIGHBOURS]
+    ranked = sorted(gaps, key=gaps.__getitem__)
+    nearest = [one for one in ranked if gaps[one] < reach][:MOST_NEIGHBOURS] or ranked[:1]
     inquiry.steps.append(f"Measured from it to the {counted(len(gaps), 'other object')} of its place.")
     if not nearest:
         return inquiry.answer(f"I saw nothing near the {glimpse.noun}.", "nothing", [inquiry.evidence(glimpse)])
@@ -65,7 +66,7 @@ def near(inquiry: Inquiry) -> Answer:
         for name, one in zip(names, nearest)
     ]
     evidence = [*map(inventory.evidence_of, nearest), inquiry.evidence(glimpse)]
-    return inquiry.answer(f"Near the {glimpse.noun} I saw {listed(phrases)}.", ", ".join(names), evidence)
+    return inquiry.answer(f"Nearest to the {glimpse.noun} I saw {listed(phrases)}.", ", ".join(names), evidence)
 
 
 def contents(inquiry: Inquiry) -> Answer:

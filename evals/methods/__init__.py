@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from ...sensors.errors import HippocamError
-from ...sensors.sources import Frame
+from ...sensors.frames import Frame
 from ..datasets import Question
 from .base import Method, Reply, Workshop
 

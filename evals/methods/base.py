@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from ...agent.settings import DEFAULT_REASONER, Settings
 from ...sensors.cache import Cache
 from ...sensors.checkpoints import Checkpoint, find_checkpoint
+from ...sensors.frames import Frame
 from ...sensors.models import Models
-from ...sensors.sources import Frame
 from ..cache import CachedModels, SharedKeyframes
 from ..datasets import Question
 

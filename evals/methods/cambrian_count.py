@@ -10,7 +10,7 @@ import torch
 
 from ...sensors.cache import digest
 from ...sensors.errors import HippocamError
-from ...sensors.sources import Frame
+from ...sensors.frames import Frame
 from ..cambrian.surprise import Head, distance
 from ..datasets import Question
 from ..metrics import parse_count

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import torch
 
 from ...sensors.cache import digest
-from ...sensors.sources import Frame
+from ...sensors.frames import Frame
 from ..cambrian.memory import Entry, consolidated, retrieve
 from ..cambrian.surprise import distance
 from ..datasets import Question

@@ -11,11 +11,11 @@ from ...agent.plans import Kind
 from ...agent.vocabulary import Vocabulary, vocabulary_text
 from ...agent.wording import Wording
 from ...agent.words import embed_words
-from ...sensors.boxes import area, contains
+from ...sensors.boxes import contains
+from ...sensors.frames import Frame
 from ...sensors.keyframes import View
 from ...sensors.lexicon import Lexicon
-from ...sensors.regions import Region, odds_of
-from ...sensors.sources import Frame
+from ...sensors.regions import Region, odds_of, testimony_of
 from ..datasets import Question
 from .base import Reply
 from .ours import Perceiving
@@ -40,9 +40,7 @@ class Detecting(Perceiving):
         odds = odds_of(regions, self._lexicon)
         known = np.any([self._vocabulary.mask(noun) for noun in asked.subjects], axis=0)[odds.argmax(1)]
         if new := [noun for noun in asked.subjects if noun not in self._vocabulary.meanings]:
-            looks, traits = np.array([one.appearance for one in regions]), np.array([one.traits for one in regions])
-            sides_px = np.sqrt(area(np.array([one.box for one in regions])))
-            return known | (embed_words(self.models, new).odds(looks, traits, sides_px).max(1) > odds.max(1))
+            return known | ((testimony_of(regions) @ embed_words(self.models, new).joint.T).max(1) > odds.max(1))
         return known
 
     @cached_property

@@ -13,8 +13,8 @@ from ...agent.settings import DEFAULT_MODELS
 from ...sensors.cache import digest
 from ...sensors.checkpoints import find_checkpoint
 from ...sensors.errors import HippocamError
+from ...sensors.frames import Frame
 from ...sensors.runtime import unit_vectors
-from ...sensors.sources import Frame
 from ..cache import source_digest
 from ..datasets import Question
 from ..sampling import EverySecond

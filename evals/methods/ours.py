@@ -11,7 +11,7 @@ from ...agent.agent import Agent
 from ...agent.plans import Kind
 from ...agent.settings import DEFAULT_MODELS, Settings
 from ...sensors.captions import sentences_of
-from ...sensors.sources import Frame
+from ...sensors.frames import Frame
 from ..datasets import Question
 from .base import Method, Reply, Workshop
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from ...sensors.cache import digest
-from ...sensors.sources import Frame
+from ...sensors.frames import Frame
 from ..datasets import Question
 from ..sampling import EvenSample
 from ..vlm import OPENING, Context, everything

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...agent.grounding import RATE, SHORTEST_S, on_grid
 from ...agent.words import embed_texts
-from ...sensors.sources import Frame
+from ...sensors.frames import Frame
 from ..datasets import Question
 from .base import Method, Reply
 from .ours import Perceiving

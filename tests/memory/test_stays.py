@@ -10,7 +10,7 @@ def stays(*shots, gap_s=1 / 15, matched=()):
         first = len(keyframes) + 1
         for key, retraces in enumerate(shot, first):
             keyframes[key] = Keyframe(key, 1, first, (key - 1) / 2, gap_s, 0, 640, 480, 1, retraces)
-    return split_stays(keyframes, {1: SourceRecord(1, "clip", None, 0, len(keyframes) / 2, None, 0)}, matched, {})
+    return split_stays(keyframes, {1: SourceRecord(1, "clip", None, 0, len(keyframes) / 2, None, None, 0)}, matched, {})
 
 
 def new(count):

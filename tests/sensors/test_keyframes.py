@@ -1,8 +1,8 @@
 import numpy as np
 from hippocam.sensors.features import find_features, match_features
+from hippocam.sensors.frames import Frame
 from hippocam.sensors.images import equalised_grey
 from hippocam.sensors.keyframes import KeyframeSelector
-from hippocam.sensors.sources import Frame
 from media import pan, wallpaper
 
 

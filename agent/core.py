@@ -1,0 +1,142 @@
+"""What an agent is underneath: an open memory, one thread at a time in it, and snapshots of what it knows."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from threading import RLock
+from typing import Self
+
+from ..memory import erasure
+from ..memory.database import Database, is_memory
+from ..memory.store import Store
+from ..sensors.cache import Cache
+from ..sensors.errors import HippocamError
+from ..sensors.frames import Frame
+from ..sensors.models import Models
+from .answering.dispatch import Conversation
+from .faculties import Faculties
+from .inventory import Inventory
+from .notices import Notices
+from .recorder import Feed, Recorder
+from .settings import Settings
+from .threads import one_blas_thread
+from .vocabulary import vocabulary_text
+
+
+class Core:
+    def __init__(self, memory: str | Path, settings: Settings | None = None, models: Models | None = None) -> None:
+        folder, self._settings = Path(memory).expanduser(), settings or Settings()
+        self._words = vocabulary_text(Path(self._settings.vocabulary)) if self._settings.vocabulary else None
+        self._has_own_models = models is None
+        if models is None and not is_memory(folder):
+            # A model that can't be had should leave no empty memory behind.
+            models = Models(self._settings.checkpoints(), self._settings.device)
+        self._database = Database(folder)
+        self._lock, self._is_closed = RLock(), False
+        self._notices = Notices(lambda: self._faculties)
+        try:
+            self._start_afresh(models)
+        except BaseException:
+            self._database.close()
+            raise
+
+    def get_ready(self) -> None:
+        """Take the memory for writing and load the models now, so that the first frame needn't wait for them."""
+        with self._turn():
+            self._recorder.get_ready()
+
+    def forget(self, source: str | int | None = None, start_s: float = -math.inf, end_s: float = math.inf) -> int:
+        """Remove a source, given by name or number, or a span on its clock. Returns the number of keyframes."""
+        with self._turn():
+            self._recorder.begin(Feed())
+            self._database.become_writer()
+            source_ids = erasure.sources_called(self._store, source)
+            if not start_s <= end_s:
+                raise HippocamError(f"a span can't start at {start_s} s and end at {end_s} s")
+            Cache.remove(self._database.folder)
+            return sum(erasure.forget(self._store, source_id, start_s, end_s) for source_id in source_ids)
+
+    @contextmanager
+    def snapshot(self, until_s: float = math.inf) -> Iterator[Inventory]:
+        """One state of the memory, for hippocam's own tools. Its form may change with any version."""
+        with self._turn():
+            self._recorder.record_duration()
+            if self._store.unspotted():
+                self._recorder.spot_stored()
+            with self._database.transaction():
+                scene, last = self._faculties.surveyor.scene(), self._inventory
+                if not (
+                    last
+                    and last.scene is scene
+                    and (last.until_s, last.corrections) == (until_s, self._store.corrections())
+                ):
+                    last = self._inventory = Inventory(self._faculties, scene, until_s)
+                yield last
+
+    def close(self) -> None:
+        """Everything watched is already stored. This also stores what follows from it, so later questions are quick."""
+        with self._lock:
+            try:
+                if not self._is_closed and self._database.is_writer:
+                    self._recorder.begin(Feed())
+                    self._recorder.keep_up()
+                    self._catch_up(is_over=True)
+            finally:
+                self.abandon()
+
+    def abandon(self) -> None:
+        """Close at once. Nothing that was watched is lost."""
+        with self._lock:
+            if not self._is_closed:
+                with suppress(HippocamError):
+                    self._recorder.record_duration()
+            self._is_closed = True
+            self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self.abandon() if kind else self.close()
+
+    def _observe(self, frame: Frame) -> None:
+        with self._turn(is_settled=self._recorder.is_watching):
+            if (keyframe := self._recorder.observe(frame)) is None:
+                return
+            for lookout, sighting in self._notices.sighted(keyframe):
+                with self.snapshot() as inventory:
+                    evidence = inventory.evidence_at(keyframe.id, sighting.box)
+                self._notices.alert(lookout, evidence)
+            if self._notices.is_due:
+                self._catch_up()
+
+    def _catch_up(self, is_over: bool = False) -> None:
+        started = time.monotonic()
+        with self.snapshot() as inventory:
+            _ = inventory.namer, self.conversation.tools(inventory)[2].vectors
+            news = self._notices.news(inventory, started, is_over) if self._notices.has_listeners else []
+        self._notices.tell(news)
+
+    @contextmanager
+    def _turn(self, is_settled: bool = False) -> Iterator[None]:
+        with self._lock, one_blas_thread():
+            if self._is_closed:
+                raise HippocamError("this agent is closed; open the memory again")
+            if not is_settled and self._database.fact("erasures") != self._erasures:
+                # Something was forgotten or rebuilt, so whatever is held in this process is stale.
+                self._start_afresh(None if self._has_own_models and not self._database.is_writer else self.models)
+            yield
+
+    def _start_afresh(self, models: Models | None) -> None:
+        facts, settings = self._database.facts(), self._settings
+        self.models = models or Models(settings.checkpoints(facts.get("models")), settings.device)
+        self.conversation = Conversation()
+        self._erasures = facts.get("erasures")
+        self._store = Store(self._database)
+        words = self._words or facts.get("vocabulary") or vocabulary_text()
+        self._faculties = Faculties(self._store, self.models, words, settings)
+        self._faculties.check_models()
+        self._recorder = Recorder(self._faculties, self._catch_up)
+        self._inventory: Inventory | None = None

@@ -1,0 +1,138 @@
+"""Tells whoever has asked about new objects, new places, revisits, and a thing that they are waiting for."""
+
+import logging
+import math
+import re
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ..memory.records import Keyframe, Sighting
+from ..sensors.errors import HippocamError
+from ..sensors.regions import testimony_of
+from .answers import Evidence
+from .faculties import Faculties
+from .inventory import Inventory
+from .nouns import noun_of
+from .senses import Sense
+from .wording import Wording
+
+log = logging.getLogger(__name__)
+
+EVENTS = ("object", "place", "revisit")
+REQUEST = re.compile(
+    r"(?:(?:tell|alert|notify|warn) me |let me know )?(?:(?:when|if|whenever) (?:you (?:see|spot|find)|there is) )?(.+)"
+)
+# The scene is derived again at most this often, and for at most this share of the time.
+SOONEST_S, SHARE_OF_TIME = 3.0, 0.2
+# A place that has been looked at for less may yet be recognised.
+SURE_OF_A_PLACE_S = 10.0
+GONE_AFTER_S = 5.0
+
+
+@dataclass
+class Lookout:
+    sense: Sense
+    callback: Callable[[Evidence], object]
+    seen_s: float = -math.inf
+    is_in_view: bool = False
+
+
+class Notices:
+    def __init__(self, faculties: Callable[[], Faculties]) -> None:
+        self._faculties = faculties
+        self._callbacks = defaultdict[str, list[Callable[[Any], object]]](list)
+        self._lookouts: list[Lookout] = []
+        self._told_sightings, self._told_visits = set[int](), set[tuple[int, bool]]()
+        self._next_check = 0.0
+
+    @property
+    def is_due(self) -> bool:
+        return self.has_listeners and time.monotonic() >= self._next_check
+
+    @property
+    def has_listeners(self) -> bool:
+        return bool(self._callbacks)
+
+    def listen(self, event: str, callback: Callable[[Any], object], inventory: Inventory) -> None:
+        if event not in EVENTS:
+            raise HippocamError(f"there is no event {event!r}; try one of {', '.join(EVENTS)}")
+        if not self.has_listeners:
+            self.news(inventory, time.monotonic(), is_over=True)
+        self._callbacks[event].append(callback)
+
+    def look_out(self, request: str, callback: Callable[[Evidence], object]) -> None:
+        wording, faculties = Wording.of(request), self._faculties()
+        found = REQUEST.fullmatch(re.sub(r"^(?:when|if) ", r"tell me \g<0>", wording.text))
+        if not (wording.is_english and found and (noun := noun_of(found[1], faculties.vocabulary.meanings))):
+            raise HippocamError(f'I can look out for a thing, as in "tell me when you see a cat", but not {request!r}')
+        self._lookouts.append(Lookout(Sense.of(noun, faculties), callback))
+
+    def news(self, inventory: Inventory, started: float, is_over: bool = False) -> list[tuple[str, object]]:
+        """What is yet to be told. `started` is when the work of deriving the inventory began."""
+        found: list[tuple[str, object]] = []
+        places = {place.id: place for place in inventory.scene.places()}
+        for visit in inventory.visits:
+            is_new = visit.id == visit.place_id
+            is_sure = (
+                is_over
+                or not is_new
+                or visit != inventory.visits[-1]
+                or visit.end_s - visit.start_s > SURE_OF_A_PLACE_S
+            )
+            if is_sure and (visit.keyframe_id, is_new) not in self._told_visits:
+                self._told_visits.add((visit.keyframe_id, is_new))
+                found.append(("place", places[visit.id]) if is_new else ("revisit", visit))
+        for thing, listed in inventory.objects.items():
+            # Until its place is settled, it may be a known object seen again.
+            is_settled = any(
+                (inventory.visit_at(min(thing.keyframe_ids)).keyframe_id, own) in self._told_visits
+                for own in (True, False)
+            )
+            if is_settled:
+                found += [("object", listed)] * self._told_sightings.isdisjoint(thing.sighting_ids + thing.strays)
+                self._told_sightings.update(thing.sighting_ids)
+        self._next_check = time.monotonic() + max(SOONEST_S, (time.monotonic() - started) / SHARE_OF_TIME)
+        return found
+
+    def tell(self, news: list[tuple[str, object]]) -> None:
+        for event, subject in news:
+            for callback in self._callbacks.get(event, ()):
+                _call(callback, subject)
+
+    def sighted(self, keyframe: Keyframe) -> list[tuple[Lookout, Sighting]]:
+        """The lookouts whose thing has just come into view."""
+        faculties, found = self._faculties(), []
+        sightings = faculties.store.sightings([keyframe.retraces or keyframe.id]) if self._lookouts else []
+        for lookout in self._lookouts:
+            sighting = _plainest(sightings, lookout.sense, faculties)
+            if sighting and not lookout.is_in_view and abs(keyframe.time_s - lookout.seen_s) > GONE_AFTER_S:
+                found.append((lookout, sighting))
+            if sighting or lookout.is_in_view:
+                lookout.seen_s, lookout.is_in_view = keyframe.time_s, sighting is not None
+        return found
+
+    @staticmethod
+    def alert(lookout: Lookout, evidence: Evidence) -> None:
+        _call(lookout.callback, evidence)
+
+
+def _plainest(sightings: list[Sighting], sense: Sense, faculties: Faculties) -> Sighting | None:
+    if not sightings:
+        return None
+    fits = sense.on_regions(testimony_of(sightings), [one.backing for one in sightings])
+    best, fit = sightings[int(fits.argmax())], float(fits.max())
+    if fit < -1 or best.label == "person":
+        return best if fit > 0 else None
+    by_crop = sense.on_crop(faculties.portraits.vector(best.id))
+    return best if by_crop > 0 and fit + by_crop > 3 else None
+
+
+def _call(callback: Callable[[Any], object], subject: object) -> None:
+    try:
+        callback(subject)
+    except Exception:
+        # A fault in the caller's code must not cost the memory its frames.
+        log.exception("A callback failed")
