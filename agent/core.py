@@ -75,6 +75,12 @@ class Core:
                     last = self._inventory = Inventory(self._faculties, scene, until_s)
                 yield last
 
+    @contextmanager
+    def records(self) -> Iterator[Store]:
+        """The records alone, which costs no deriving. Like `snapshot`, it is for hippocam's own tools."""
+        with self._turn(), self._database.transaction():
+            yield self._store
+
     def close(self) -> None:
         """Everything watched is already stored. This also stores what follows from it, so later questions are quick."""
         with self._lock:

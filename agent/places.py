@@ -28,10 +28,22 @@ class PlaceNames:
     @cached_property
     def _cosines(self) -> dict[int, np.ndarray]:
         """Of each place with each kind. Many views of a room show only a wall, so its best views speak for it."""
-        inventory, rows = self._inventory, defaultdict[int, list[int]](list)
-        for row, key in enumerate(inventory.keyframes):
-            rows[inventory.visit_at(key).place_id].append(row)
-        return {key: np.quantile(self._search.moments[own] @ self.vectors.T, 0.85, axis=0) for key, own in rows.items()}
+        return {
+            key: np.quantile(self._search.moments[own] @ self.vectors.T, 0.85, axis=0)
+            for key, own in self._rows.items()
+        }
+
+    @cached_property
+    def _rows(self) -> dict[int, list[int]]:
+        rows = defaultdict[int, list[int]](list)
+        for row, key in enumerate(self._inventory.keyframes):
+            rows[self._inventory.visit_at(key).place_id].append(row)
+        return rows
+
+    def best_view(self, place_id: int) -> int:
+        """The keyframe in which it looks most like its kind."""
+        own, kind = self._rows[place_id], self.vectors[ROOM_KINDS.index(self.kind(place_id))]
+        return int(self._search.keyframe_ids[own[int((self._search.moments[own] @ kind).argmax())]])
 
     def kind(self, place_id: int) -> str:
         return ROOM_KINDS[int(self._cosines[place_id].argmax())]

@@ -10,7 +10,7 @@ log = logging.getLogger(__name__)
 
 FEWEST_POINTS = 12
 # A step is belied when its points miss by this many pixels, and by this share of how far they moved.
-MISS_PX, MISS_SHARE = 8.0, 0.4
+MISS_PX, MISS_SHARE = 4.0, 0.4
 # Of this many recent steps, the poses are given up when most are belied.
 JUDGED = 8
 DEPTH_RANGE_M = (0.25, 100.0)

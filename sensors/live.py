@@ -92,10 +92,11 @@ class LiveSource(Source):
         self._put(None)
 
     def _open(self) -> av.container.InputContainer:
+        started = time.monotonic()
         try:
             container: Any = av.open(self._target, "r", timeout=self._timeout_s, metadata_errors="replace", **self._how)
         except (av.error.FFmpegError, ValueError) as error:
-            cause = self._cause(error)
+            cause = self._cause(TimeoutError() if time.monotonic() - started >= self._timeout_s else error)
         else:
             picture_stream(container, self.name)
             return container

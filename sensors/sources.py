@@ -52,7 +52,9 @@ class VideoFile(Source):
             if stream.duration and stream.time_base:
                 self.duration_s = float(stream.duration * stream.time_base)
             else:
-                self.duration_s = container.duration / av.time_base if container.duration else None
+                # Matroska counts its length from 0, however late the first frame comes.
+                length, start = container.duration or 0, container.start_time or 0
+                self.duration_s = (length - start if length > start else length) / av.time_base or None
             with suppress(KeyError, ValueError, OverflowError, OSError):
                 made = datetime.fromisoformat(container.metadata["creation_time"]).astimezone()
                 self.started_at = made if made.year >= EARLIEST_YEAR else None
@@ -87,11 +89,7 @@ class VideoFile(Source):
     def _is_cut_short(self, container: av.container.InputContainer, stream: av.VideoStream, last_s: float) -> bool:
         """A length that is the whole file's says nothing of the picture's if there is sound too."""
         is_own_length = bool(stream.frames) or len(container.streams) == 1
-        end_s = (
-            last_s
-            + 1 / float(stream.guessed_rate or 25)
-            + (0 if stream.frames else (container.start_time or 0) / av.time_base)
-        )
+        end_s = last_s + 1 / float(stream.guessed_rate or 25)
         return is_own_length and end_s < 0.9 * (self.duration_s or 0) - 1
 
     def _decode(self, container: av.container.InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:

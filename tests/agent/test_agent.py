@@ -53,7 +53,7 @@ def test_any_noun_can_be_asked(demo, noun, count):
 def test_options_give_a_letter_and_other_questions_give_no_guess(demo):
     assert demo.ask(f"{CHAIRS}\nA. 12\nB. 6").value == "B"
     assert demo.ask(f"{CHAIRS}\nA. 120\nB. 60").value is None
-    assert demo.ask("Who left the door open?").value is None
+    assert demo.ask("Who left the umbrella open?").value is None
 
 
 def test_asking_at_a_time_leaves_out_what_came_later(demo):

@@ -8,6 +8,7 @@ from hippocam.memory.identity import identify
 from hippocam.memory.odometry import Odometry
 from hippocam.memory.pose_graph import Edge, optimise
 from hippocam.memory.tracklets import Evidence
+from hippocam.sensors.readings import Readings
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
@@ -26,7 +27,15 @@ def circling(count, radius=3.0, turn=2 * np.pi):
 
 def cameras_at(poses):
     ones = np.ones(len(poses))
-    return Cameras(poses[:, :3, :3], poses[:, :3, 3], FOCAL * ones, np.outer(ones, [320, 240]), ones, 20 * ones)
+    return Cameras(
+        poses[:, :3, :3],
+        poses[:, :3, 3],
+        FOCAL * ones,
+        np.outer(ones, [320, 240]),
+        ones,
+        np.full((len(poses), 6, 6), 20),
+        np.eye(3),
+    )
 
 
 def boxes_of(cameras, centre, half=(0.22, 0.22, 0.45)):
@@ -44,7 +53,7 @@ def test_odometry_recovers_the_path_and_the_lens_despite_false_tracks(seed):
         pixels = FOCAL * points[:, :2] / points[:, 2:] + rng.normal(0, 0.3, (500, 2))
         pixels[:25] += rng.normal(0, 20, (25, 2))
         seen = np.flatnonzero((np.abs(pixels) < [320, 240]).all(1) & (points[:, 2] > 0.3))
-        found.append(odometry.add(number / 2, pixels[seen], seen, np.ones(len(seen)))[-1])
+        found.append(odometry.add(number / 2, pixels[seen], seen, np.ones(len(seen)), Readings())[-1])
     path = np.linalg.inv([frame.camera_from_shot for frame in found])[:, :3, 3]
     true_path = (np.linalg.inv(truth[0]) @ truth)[:, :3, 3]
     assert np.abs(path * np.linalg.norm(true_path) / np.linalg.norm(path) - true_path).max() < 0.08
@@ -83,3 +92,50 @@ def test_identical_objects_are_told_apart_by_where_they_stand(count, seed):
     tracklets = [np.flatnonzero((owners == one) & (frames // 6 == part)) for one in range(count) for part in range(6)]
     groups = identify(evidence, tracklets)
     assert sorted(np.bincount(owners[group.rows]).argmax() for group in groups) == list(range(count))
+
+
+def located(readings_of, count=30):
+    """The path that odometry finds for a true one in metres, given each frame's true pose and depth image."""
+    rng, truth, odometry, found = np.random.default_rng(0), circling(count, turn=1.5), Odometry(), []
+    floor = np.column_stack([rng.uniform(-3, 3, (900, 2)), np.zeros(900)])
+    rays = np.dstack(
+        [*np.meshgrid((np.arange(160) - 79.5) * 4 / FOCAL, (np.arange(120) - 59.5) * 4 / FOCAL), np.ones((120, 160))]
+    )
+    for number, points in enumerate(cameras_at(truth).to_camera(np.arange(count), floor)):
+        pixels = FOCAL * points[:, :2] / points[:, 2:] + rng.normal(0, 0.3, (900, 2))
+        seen = np.flatnonzero((np.abs(pixels) < [320, 240]).all(1) & (points[:, 2] > 0.3))
+        depth_m = -truth[number, 2, 3] / (rays @ truth[number, 2, :3])
+        readings = Readings.checked(
+            (640, 480), *readings_of(number, truth[number], np.where(depth_m < 15, depth_m, 0), rng)
+        )
+        found.append(odometry.add(number / 2, pixels[seen], seen, np.ones(len(seen)), readings)[-1])
+    path = np.linalg.inv([frame.camera_from_shot for frame in found])
+    return np.abs(path - np.linalg.inv(truth[0]) @ truth)[:, :3, 3].max(), found
+
+
+def shifted(pose, metres):
+    return pose + np.outer([metres, 0, 0, 0], [0, 0, 0, 1])
+
+
+@pytest.mark.parametrize(
+    ("readings_of", "within_m"),
+    [
+        pytest.param(lambda _, pose, depth, rng: (None, pose), 0.03, id="poses"),
+        pytest.param(lambda _, pose, depth, rng: (depth, None), 0.1, id="depth"),
+        pytest.param(
+            lambda _, pose, depth, rng: ((depth.clip(0) * 1000).astype(np.uint16), None), 0.1, id="millimetres"
+        ),
+        pytest.param(
+            lambda at, pose, depth, rng: (depth * (rng.uniform(0.7, 1.3) if at else 1), None), 0.5, id="estimated depth"
+        ),
+        pytest.param(lambda at, pose, depth, rng: (depth, shifted(pose, 2 * (at > 15))), 0.1, id="poses that jump"),
+    ],
+)
+def test_either_reading_gives_the_path_in_metres(readings_of, within_m):
+    assert located(readings_of)[0] < within_m
+
+
+def test_inverted_poses_are_set_aside_with_a_warning(caplog):
+    _, found = located(lambda _, pose, depth, rng: (depth, np.linalg.inv(pose)))
+    assert "world_from_camera" in caplog.text
+    assert not found[-1].is_posed

@@ -3,6 +3,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from hippocam.agent.recorder import Feed
 from hippocam.memory.database import FILE_NAME, FORMAT_VERSION, Database
 from hippocam.memory.store import Store
 from hippocam.memory.vectors import VectorIndex
@@ -26,7 +27,7 @@ def test_vectors_are_found_again_after_reopening(writer, tmp_path):
 
 def test_a_failed_transaction_leaves_nothing(writer):
     with pytest.raises(KeyboardInterrupt), writer.database.transaction():
-        writer.add_source("camera", None, 0)
+        writer.add_source(Feed(), 0)
         raise KeyboardInterrupt
     assert writer.sources() == {}
 

@@ -1,10 +1,15 @@
 import numpy as np
 import pytest
 import torch
+import transformers
+from hippocam.agent import Agent, Settings
+from hippocam.agent.settings import DEFAULT_MODELS, SENTENCE_MODEL
 from hippocam.sensors.checkpoints import find_checkpoint
 from hippocam.sensors.detector import DetrDetector
 from hippocam.sensors.errors import HippocamError
+from hippocam.sensors.finder import ZeroShotFinder
 from hippocam.sensors.runtime import Runtime, load_transformer
+from hippocam.sensors.spotter import OwlSpotter
 from media import demo_frames
 from transformers import AutoModelForObjectDetection
 
@@ -43,7 +48,9 @@ def test_folding_the_norms_leaves_the_detector_as_it_was(models):
     rgb = demo_frames(7, 7.1)[0][0]
     with torch.inference_mode():
         logits = load_transformer(AutoModelForObjectDetection, folder)(runtime.pixels([rgb])).logits[0]
-    assert np.allclose(DetrDetector(folder, runtime).detect(rgb).scores, 1 - logits.softmax(-1)[:, -1], atol=0.01)
+    scores = DetrDetector(folder, runtime).detect(rgb).scores
+    assert len(scores) > 3
+    assert np.abs(scores[:, None] - (1 - logits.softmax(-1)[:, -1]).numpy()).min(1).max() < 0.002
 
 
 @pytest.mark.models
@@ -51,5 +58,45 @@ def test_a_frame_has_the_same_vector_with_its_grid_as_without(models):
     rgb = demo_frames(31, 31.1)[0][0]
     vector, _ = models.image_text.embed_frame(rgb)
     assert vector @ models.image_text.embed_images([rgb])[0] > 0.999
-    bathroom, forest = models.embed_texts(["a bathroom", "a forest"]) @ vector
+    bathroom, forest = models.image_text.embed_texts(["a bathroom", "a forest"]) @ vector
     assert bathroom > forest + 0.03
+
+
+@pytest.mark.models
+@pytest.mark.parametrize("architecture", ["owlv2", "grounding-dino"])
+def test_a_tiny_random_zero_shot_detector_runs_through_its_adapter(tmp_path, models, architecture):
+    tower = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    if architecture == "owlv2":
+        config = transformers.Owlv2Config(
+            text_config=tower, vision_config=tower | {"image_size": 672, "patch_size": 32}, projection_dim=32
+        )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(models.checkpoints["spotter"].folder)
+        processor = transformers.Owlv2Processor(
+            transformers.Owlv2ImageProcessor(size={"height": 672, "width": 672}), tokenizer
+        )
+    else:
+        backbone = transformers.SwinConfig(embed_dim=8, depths=[1] * 4, num_heads=[1] * 4, out_indices=[2, 3, 4])
+        sizes = {"d_model": 32, "encoder_layers": 1, "decoder_layers": 2, "encoder_ffn_dim": 32, "decoder_ffn_dim": 32}
+        config = transformers.GroundingDinoConfig(backbone_config=backbone, text_config=tower, num_queries=20, **sizes)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(find_checkpoint(SENTENCE_MODEL).folder)
+        images = transformers.GroundingDinoImageProcessor(size={"shortest_edge": 240, "longest_edge": 320})
+        processor = transformers.GroundingDinoProcessor(images, tokenizer)
+    torch.manual_seed(0)
+    transformers.AutoModelForZeroShotObjectDetection.from_config(config).save_pretrained(tmp_path)
+    processor.save_pretrained(tmp_path)
+    runtime, rgb = Runtime(torch.device("cpu"), torch.float32), demo_frames(7, 7.1)[0][0]
+    boxes, chances = ZeroShotFinder(tmp_path, runtime).find(rgb, "socket")
+    assert boxes.shape == (len(chances), 4) and len(chances)
+    assert (boxes >= 0).all() and (boxes <= [640, 480, 640, 480]).all()
+    if architecture == "owlv2":
+        spotter = OwlSpotter(tmp_path, runtime)
+        assert (spotter.spot(rgb).traits @ spotter.embed_texts(["a socket"]).T).shape == (20 * 15, 1)
+
+
+@pytest.mark.models
+def test_another_detector_can_take_the_second_look(models, tmp_path):
+    with Agent(tmp_path, Settings(second_look=DEFAULT_MODELS["spotter"]), models) as agent:
+        for frame in demo_frames(7, 9):
+            agent.observe(*frame)
+        answer = agent.ask("How many tables?")
+        assert (answer.value, any("second look" in step for step in answer.steps)) == (1, True)

@@ -1,0 +1,165 @@
+import sqlite3
+import threading
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hippocam.agent import Agent, HippocamError, LiveAgent, Settings, rebuild, recorder
+from hippocam.agent import live as live_module
+from media import BATHROOM, demo_frames, write_video
+
+pytestmark = pytest.mark.models
+CHAIRS = "How many chairs are there?"
+
+
+def play(agent, frames, name="camera"):
+    agent.begin(name)
+    for frame in frames:
+        agent.observe(*frame)
+
+
+def test_a_format_1_memory_opens_whole(tmp_path, models):
+    zipfile.ZipFile(Path(__file__).parents[1] / "memory/formats/1.zip").extractall(tmp_path)
+    with Agent(tmp_path, models=models) as agent:
+        names = {key: agent.object(key).name for key in (1, 2, 3, 5, 14)}
+        assert names == {1: "table", 2: "chair", 3: "chair", 5: "vase", 14: "plant"}
+        assert agent.places()[0].visits[0].source == "demo.mp4"
+        play(agent, demo_frames(9.5, 11))
+        assert agent.ask(CHAIRS).value >= 2
+
+
+def test_a_file_that_was_cut_off_resumes_to_the_same_memory(tmp_path, models, scan):
+    def stop(time_s):
+        if time_s > 4:
+            raise KeyboardInterrupt
+
+    video = write_video(tmp_path / "scan.mp4", scan[90:210])
+    with pytest.raises(KeyboardInterrupt), Agent(tmp_path / "cut", models=models) as agent:
+        agent.watch(video, stop)
+    with Agent(tmp_path / "cut", models=models) as resumed, Agent(tmp_path / "whole", models=models) as whole:
+        resumed.watch(video)
+        whole.watch(video)
+        assert (resumed.objects(), resumed.places()) == (whole.objects(), whole.places())
+
+
+def test_a_full_disk_is_named_and_loses_nothing(scanned, models):
+    with Agent(scanned, models=models) as agent:
+        before = agent.objects()
+        with agent.records() as store:
+            sql = store.database.sql
+        sql.execute("VACUUM")
+        sql.execute("PRAGMA max_page_count = 1")
+        with pytest.raises(HippocamError, match="disk is full"):
+            play(agent, demo_frames(*BATHROOM)[:30])
+        agent.abandon()
+    with Agent(scanned, models=models) as agent:
+        assert agent.objects() == before
+
+
+def test_forgetting_leaves_no_picture_and_what_repeated_it_stands(scanned, models, scan):
+    with Agent(scanned, models=models) as agent, Agent(scanned, models=models) as reader:
+        play(agent, demo_frames(*BATHROOM), "bathroom")
+        play(agent, scan, "again")
+        picture = reader.ask("How many bathtubs?").evidence[0]._jpeg[2000:2100]
+        assert agent.forget("bathroom") > 5
+        assert reader.ask("Was a bathtub seen?").value is False
+        assert not any(picture in path.read_bytes() for path in scanned.iterdir())
+        agent.forget("camera")
+        assert agent.ask(CHAIRS).value == 6
+        agent.forget(None, 10, 14)
+        assert [(round(start), round(end)) for _, start, end in agent.gaps()] == [(10, 14)]
+        assert len(agent.places()) == 1
+        with pytest.raises(HippocamError, match="no source attic"):
+            agent.forget("attic")
+
+
+def test_repeats_are_thinned_a_budget_keeps_every_object_and_a_rebuild_keeps_corrections(
+    scanned, models, scan, monkeypatch
+):
+    monkeypatch.setattr(recorder, "UNSETTLED", -1)
+    with Agent(scanned, Settings(disk_mb=1), models) as agent:
+        agent.correct("rename", [agent.ask(CHAIRS).evidence[0].object_id], "Throne")
+        before = [(one.id, one.name) for one in agent.objects()]
+        play(agent, scan[:120], "again")
+    with Agent(scanned, models=models) as agent, agent.records() as store:
+        assert len(store.thinned()) > 5
+        assert [(one.id, one.name) for one in agent.objects()] == before
+        assert agent.ask("Have I been here before?").evidence[1].frame.shape == (480, 640, 3)
+    rebuild(scanned, models=models)
+    with Agent(scanned, models=models) as agent:
+        assert [len(place.visits) for place in agent.places()] == [2]
+        assert agent.ask("How many thrones?").value == 1
+
+
+def test_corrections_change_the_answers_outlast_watching_and_can_be_undone(scanned, models, scan):
+    with Agent(scanned, models=models) as agent:
+        first, second, third, *_ = (item.object_id for item in agent.ask(CHAIRS).evidence)
+        made = [agent.correct("merge", [first, second]), agent.correct("dismiss", [third])]
+        agent.correct("name", [1], "Ada's den")
+        play(agent, scan, "again")
+        assert agent.ask("How many chairs are in Ada's den?").value == 4
+        assert agent.object(first) == agent.object(second)
+        for number in made:
+            agent.undo(number)
+        with agent.snapshot() as inventory:
+            sightings = next(thing.sighting_ids for thing in inventory.things if thing.id == first)
+        split = agent.correct("split", [first, *sightings[-3:]])
+        assert agent.ask(CHAIRS).value == 7
+        agent.undo(split)
+        apart = agent.correct("separate", [2])
+        assert (agent.ask(CHAIRS).value, len(agent.places())) == (12, 2)
+        agent.undo(apart)
+        assert len(agent.places()) == 1
+
+
+def test_before_a_fixed_camera_what_moved_stays_one_and_what_left_is_told(tmp_path, models, demo_memory):
+    with Agent(demo_memory, models=models) as demo:
+        plant, room = demo.ask("How many plants?").evidence[0].image[:230, :200], demo_frames(31, 31.1)[0][0]
+    with Agent(tmp_path, models=models) as agent:
+        for second, left in enumerate([20] * 4 + [420] * 4 + [None] * 4):
+            frame = room.copy()
+            # A flicker in one corner makes each second a keyframe.
+            frame[:40, 300:340] = 255 * (second % 2)
+            if left:
+                frame[230 : 230 + plant.shape[0], left : left + plant.shape[1]] = plant
+            agent.observe(frame, second)
+        assert (agent.ask("How many plants?").value, agent.ask("How many plants are there now?").value) == (1, 0)
+        assert "the plant was not seen on the last visit" in agent.ask("What changed?").value
+
+
+def test_a_live_agent_tells_of_what_turns_up_while_other_threads_ask(scanned, models, scan):
+    told, answers, bathroom = [], [], demo_frames(*BATHROOM)
+    with LiveAgent(scanned, models=models) as agent:
+        for event in ("object", "place", "revisit"):
+            agent.on(event, lambda subject, event=event: told.append((event, getattr(subject, "name", subject.id))))
+        agent.tell_me("Tell me when you see a bathtub", lambda seen: told.append(("seen", seen.source)))
+        askers = [threading.Thread(target=lambda: answers.append(agent.ask(CHAIRS).value)) for _ in range(2)]
+        for asker in askers:
+            asker.start()
+        for name, frames in (("bathroom", bathroom), ("again", scan[:120])):
+            agent.begin(name)
+            for number, frame in enumerate(frames):
+                agent.observe(*frame)
+                if number % 30 == 0:
+                    agent.flush()
+        for asker in askers:
+            asker.join()
+    assert (answers, agent.dropped) == ([6, 6], 0)
+    assert {("place", 2), ("revisit", 3), ("object", "bathtub"), ("seen", "bathroom")} <= set(told)
+    assert ("object", "chair") not in told
+
+
+def test_a_live_agent_keeps_the_newest_frames_and_hands_back_the_workers_faults(tmp_path, models, monkeypatch):
+    monkeypatch.setattr(live_module, "BACKLOG", 3)
+    blank, hold = np.zeros((48, 64, 3), np.uint8), threading.Event()
+    with LiveAgent(tmp_path, models=models) as agent:
+        agent._jobs.put(hold.wait)
+        for number in range(10):
+            agent.observe(blank, number)
+        hold.set()
+        agent.observe(blank, 10, depth_m=np.full((48, 64), 2500.0))
+        with pytest.raises(HippocamError, match="millimetres"):
+            agent.flush()
+        assert agent.dropped in (7, 8)
+    assert sqlite3.connect(tmp_path / "memory.sqlite").execute("SELECT start_s FROM sources").fetchone()[0] >= 7
