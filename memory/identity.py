@@ -16,8 +16,8 @@ FORGIVEN = 0.7
 ALIKE = 0.45
 CLASHES = 0.15
 ACCOUNTED = 0.6
-LARGER = 3.5
-CLOSE_KIN = 0.7
+LARGER, MUCH_LARGER = 3.5, 10
+CLOSE_KIN, SAME_KIND = 0.7, 0.93
 CLAIMED_IOU = 0.3
 LOYALTY = 0.1
 NESTED = 0.75
@@ -197,7 +197,10 @@ def _claims(rival: Group, group: Group) -> tuple[np.ndarray, np.ndarray]:
     covered = (share_inside(boxes, expected) > COVERED) & in_sight
     same_space = group.extent.crowds(rival.extent)
     # A row of books passes for a bookshelf, but must not swallow the bookshelf around it.
-    is_larger = area(boxes) > LARGER * np.where(is_free, area(expected), area(own))
+    kinship = float(rival.profile @ group.profile)
+    is_larger = area(boxes) > (MUCH_LARGER if kinship > SAME_KIND else LARGER) * np.where(
+        is_free, area(expected), area(own)
+    )
     is_piece = (nested | (covered & is_free) | (same_space & (is_free | covered))) & ~is_larger
     # A chair in front of a desk rubs off on it, so only close kin can be pieces of one another.
-    return claims, (claims > CLAIMED_IOU) | (is_piece & (rival.profile @ group.profile > CLOSE_KIN))
+    return claims, (claims > CLAIMED_IOU) | (is_piece & (kinship > CLOSE_KIN))

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..sensors.boxes import share_inside
-from .identity import ALIKE, Group
+from .identity import ALIKE, CLOSE_KIN, Group
+
+DOUBLE_SHARE = 0.7
 
 
 def overlaps_of(things: list[list[Group]]) -> Iterator[tuple[float, float]]:
@@ -18,7 +20,11 @@ def overlaps_of(things: list[list[Group]]) -> Iterator[tuple[float, float]]:
         group = max(own, key=lambda one: one.strength)
         evidence, rows = group.evidence, group.rows[:: 1 + len(group.rows) // 40]
         others = np.setdiff1d(evidence.rows_in(np.unique(evidence.frames[rows])), group.rows)
-        others = others[owner[others] >= 0]
+        # A weaker double of a thing must not cast doubt on the thing itself.
+        doubles = [
+            number for number in np.unique(owner[others]).tolist() if number < 0 or _doubles(groups[number], group)
+        ]
+        others = others[~np.isin(owner[others], doubles)]
         shares = share_inside(evidence.boxes[rows, None], evidence.boxes[others])
         shares *= evidence.frames[rows, None] == evidence.frames[others]
         kinship = evidence.profiles[rows] @ evidence.profiles[others].T
@@ -26,6 +32,11 @@ def overlaps_of(things: list[list[Group]]) -> Iterator[tuple[float, float]]:
         around = np.bincount(owner[others], (shares > 0.85).sum(0), len(groups)) / len(rows)
         wholes = (number for number in np.flatnonzero(around > 0.3) if _holds(groups[number], group))
         yield float(crowding), float(max((around[number] for number in wholes), default=0))
+
+
+def _doubles(other: Group, group: Group) -> bool:
+    is_weaker = other.strength < DOUBLE_SHARE * group.strength
+    return is_weaker and float(other.profile @ group.profile) > CLOSE_KIN and other.extent.crowds(group.extent)
 
 
 def _holds(whole: Group, part: Group) -> bool:

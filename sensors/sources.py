@@ -53,8 +53,9 @@ class VideoFile(Source):
                 self.duration_s = float(stream.duration * stream.time_base)
             else:
                 # Matroska counts its length from 0, however late the first frame comes.
-                length, start = container.duration or 0, container.start_time or 0
-                self.duration_s = (length - start if length > start else length) / av.time_base or None
+                first = next(self._decode(container, stream), None)
+                length_s, start_s = (container.duration or 0) / av.time_base, (first and first.time) or 0
+                self.duration_s = (length_s - start_s if length_s > start_s else length_s) or None
             with suppress(KeyError, ValueError, OverflowError, OSError):
                 made = datetime.fromisoformat(container.metadata["creation_time"]).astimezone()
                 self.started_at = made if made.year >= EARLIEST_YEAR else None

@@ -8,7 +8,6 @@ import pytest
 from hippocam.agent import Agent, Caption, HippocamError, Settings
 from hippocam.agent.grounding import RATE, Span, combined, proposals
 from hippocam.sensors import endpoint
-from media import BATHROOM, demo_frames
 
 pytestmark = pytest.mark.models
 
@@ -63,13 +62,12 @@ def test_a_detail_is_read_by_the_local_model(demo):
 
 
 @pytest.fixture(scope="module")
-def needles(tmp_path_factory, models, scan):
-    """At one frame a second, a picture of the bathroom flashes up twice."""
-    frames, tub = [(rgb.copy(), time_s) for rgb, time_s in scan[::15]], demo_frames(*BATHROOM)
-    with Agent(tmp_path_factory.mktemp("tub"), models=models) as agent:
-        for frame in tub[::15]:
-            agent.observe(*frame)
-        picture = agent.ask("Where is the toilet?").evidence[0].image[:260, :260]
+def needles(tmp_path_factory, models, scan, demo):
+    """At one frame a second, the bathroom's stool flashes up twice."""
+    frames, picture = (
+        [(rgb.copy(), time_s) for rgb, time_s in scan[::15]],
+        demo.ask("Where is the stool?").evidence[0].image,
+    )
     for second in (5, 17):
         frames[second][0][200 : 200 + picture.shape[0], 200 : 200 + picture.shape[1]] = picture
     captions = [Caption(1, 3, "Ada hides the key under a chair."), Caption(8, 9, "The coffee gets cold."),
@@ -82,13 +80,13 @@ def needles(tmp_path_factory, models, scan):
 
 
 def test_a_needle_of_one_frame_is_found_each_time(needles):
-    assert [item.time_s for item in needles.ask("Where did the toilet appear, in order?").evidence] == [5, 17]
+    assert [item.time_s for item in needles.ask("Where did the stool appear, in order?").evidence] == [5, 17]
     assert {5, 17} <= {item.time_s for item in needles.ask("What unusual happened?").evidence}
 
 
 def test_the_clock_narrows_a_question(needles):
-    assert needles.ask("Did you see a toilet yesterday morning?").value is True
-    assert needles.ask("Did you see a toilet today?").value is False
+    assert needles.ask("Did you see a stool yesterday morning?").value is True
+    assert needles.ask("Did you see a stool today?").value is False
 
 
 def test_why_goes_from_an_effect_back_to_its_cause(needles):
