@@ -22,6 +22,8 @@ CLAIMED_IOU = 0.3
 LOYALTY = 0.1
 NESTED = 0.75
 COVERED = 0.7
+# A camera that moves less than this share of the distance to a thing stands still.
+STANDING = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +94,21 @@ class Group:
 
 
 def identify(evidence: Evidence, tracklets: list[np.ndarray]) -> list[Group]:
-    groups = _joined(evidence, [Group(evidence, rows) for rows in tracklets])
+    groups = _joined(evidence, [part for rows in tracklets for part in _at_rest(Group(evidence, rows))])
     return _without_echoes(_reassigned(evidence, _without_echoes(groups)))
+
+
+def _at_rest(group: Group) -> list[Group]:
+    """A track that moves while the camera stands is no one extent, so it is cut wherever it moves most."""
+    evidence, rows = group.evidence, group.rows
+    has_parallax = (
+        np.ptp(evidence.cameras.positions[group.frames], axis=0).max() > STANDING * evidence.depths[rows].mean()
+    )
+    if len(rows) == 1 or has_parallax or group.explains(rows).mean() > JOINED_IOU:
+        return [group]
+    boxes = evidence.boxes[rows]
+    cut = 1 + int((near_iou(boxes[:-1], boxes[1:]) + 0.1 * np.abs(np.linspace(-1, 1, len(rows) - 1))).argmin())
+    return [part for own in np.split(rows, [cut]) for part in _at_rest(Group(evidence, own))]
 
 
 def _reassigned(evidence: Evidence, groups: list[Group]) -> list[Group]:

@@ -33,10 +33,11 @@ def find_visits(
     for stay in stays:
         keyframes = stay.keyframes
         site = atlas.site_of(keyframes[0].id)
-        known = (room_of.get(one.id) or room_of.get(one.retraces or 0) for one in keyframes)
+        earlier = {one.id: 0 if stay.is_apart else one.retraces or 0 for one in keyframes}
+        known = (room_of.get(one.id) or room_of.get(earlier[one.id]) for one in keyframes)
         room = room_of.get(stay.follows or 0) or next(filter(None, known), first_room.get(site, (site,)))
         for one in keyframes:
-            room = room_of[one.id] = room_of.get(one.id) or room_of.get(one.retraces or 0) or room
+            room = room_of[one.id] = room_of.get(one.id) or room_of.get(earlier[one.id]) or room
         starts = _entries(keyframes, room_of, stay.end_s)
         for (room, first), end_s in zip(starts, [*(one.time_s for _, one in starts[1:]), stay.end_s]):
             if stay.follows and first is keyframes[0] and place_of.get(room) == visits[-1].place_id:

@@ -49,13 +49,12 @@ class VideoFile(Source):
             raise HippocamError(f"{path}: the file is empty")
         with self._open() as container:
             stream = picture_stream(container, self.name)
-            if stream.duration and stream.time_base:
-                self.duration_s = float(stream.duration * stream.time_base)
-            else:
-                # Matroska counts its length from 0, however late the first frame comes.
-                first = next(self._decode(container, stream), None)
-                length_s, start_s = (container.duration or 0) / av.time_base, (first and first.time) or 0
-                self.duration_s = (length_s - start_s if length_s > start_s else length_s) or None
+            own_s = stream.duration and stream.time_base and float(stream.duration * stream.time_base)
+            length_s = own_s or (container.duration or 0) / av.time_base
+            if "matroska" in container.format.name and (first := next(self._decode(container, stream), None)):
+                # It counts its length from 0, however late the first frame comes.
+                length_s -= first.time if 0 < (first.time or 0) < length_s else 0
+            self.duration_s = length_s or None
             with suppress(KeyError, ValueError, OverflowError, OSError):
                 made = datetime.fromisoformat(container.metadata["creation_time"]).astimezone()
                 self.started_at = made if made.year >= EARLIEST_YEAR else None

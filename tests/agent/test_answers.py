@@ -81,7 +81,7 @@ def needles(tmp_path_factory, models, scan, demo):
 
 def test_a_needle_of_one_frame_is_found_each_time(needles):
     assert [item.time_s for item in needles.ask("Where did the stool appear, in order?").evidence] == [5, 17]
-    assert {5, 17} <= {item.time_s for item in needles.ask("What unusual happened?").evidence}
+    assert "a stool showed for a moment" in needles.ask("What unusual happened?").value
 
 
 def test_the_clock_narrows_a_question(needles):
