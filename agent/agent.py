@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -56,7 +57,7 @@ class Agent(Core):
         """Watch one (height, width, 3) uint8 frame. Times are seconds, and must rise within a source."""
         rgb = checked_rgb(rgb)
         readings = Readings.checked((rgb.shape[1], rgb.shape[0]), depth_m, world_from_camera, intrinsics)
-        self._observe(Frame(checked_time(time_s), lambda: rgb, readings))
+        self.observe_frame(Frame(checked_time(time_s), lambda: rgb, readings))
 
     def watch(self, source: Source | str | Path, progress: Callable[[float], object] | None = None) -> None:
         """Watch a source to its end, resuming it if it was the last and was cut off. `progress` gets each time."""
@@ -64,10 +65,11 @@ class Agent(Core):
         self.get_ready()
         with self._turn():
             self._recorder.begin(source)
-        for frame in source:
-            self._observe(frame)
-            if progress:
-                progress(frame.time_s)
+        with nullcontext() if source.fingerprint else self.deriving_aside():
+            for frame in source:
+                self.observe_frame(frame)
+                if progress:
+                    progress(frame.time_s)
         with self._turn():
             self._recorder.finish()
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..memory.records import Keyframe
 from ..sensors.images import crop, from_jpeg
 
 Value = int | str | bool | list[float] | None
@@ -16,7 +17,8 @@ class Evidence:
 
     source: str
     time_s: float
-    place_id: int
+    place_id: int = 0
+    """It is 0 in an alert, which can't wait for the place to be worked out."""
     box: tuple[int, int, int, int] | None = None
     """x0, y0, x1, y1 in the pixels of the source's upright frame."""
     object_id: int | None = None
@@ -32,6 +34,13 @@ class Evidence:
     keyframe_id: int | None = None
     _jpeg: bytes = field(default=b"", repr=False, compare=False)
     _source_scale: float = field(default=1.0, repr=False, compare=False)
+
+    @classmethod
+    def of(cls, keyframe: Keyframe, source: str, jpeg: bytes, box: np.ndarray | None, **more: Any) -> "Evidence":
+        """`box` is in the keyframe's own pixels."""
+        scale = keyframe.source_scale
+        more["box"] = None if box is None else tuple((box * scale).round().astype(int).tolist())
+        return cls(source, round(keyframe.time_s, 3), **more, keyframe_id=keyframe.id, _jpeg=jpeg, _source_scale=scale)
 
     @property
     def frame(self) -> np.ndarray:

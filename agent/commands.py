@@ -10,13 +10,12 @@ from functools import partial
 from pathlib import Path
 
 from ..memory.database import is_memory
-from ..sensors.cache import digest
+from ..sensors.cache import cache_folder, digest
 from ..sensors.errors import HippocamError
 from . import printing, rebuilding, watching
 from .agent import Agent
 from .answers import Evidence
 from .settings import DEFAULT_MODELS, Settings
-from .words import cache_folder
 
 log = logging.getLogger(__name__)
 

@@ -1,7 +1,7 @@
 """What an agent is underneath: an open memory, one thread at a time in it, and snapshots of what it knows."""
 
 import math
-import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,12 +10,13 @@ from typing import Self
 
 from ..memory import erasure
 from ..memory.database import Database, is_memory
-from ..memory.store import Store
+from ..memory.store import Store, Write
 from ..sensors.cache import Cache
 from ..sensors.errors import HippocamError
 from ..sensors.frames import Frame
 from ..sensors.models import Models
 from .answering.dispatch import Conversation
+from .deriver import Deriver
 from .faculties import Faculties
 from .inventory import Inventory
 from .notices import Notices
@@ -36,6 +37,8 @@ class Core:
         self._database = Database(folder)
         self._lock, self._is_closed = RLock(), False
         self._notices = Notices(lambda: self._faculties)
+        self._deriver: Deriver | None = None
+        self._handed_over = deque[tuple[object, list[Write]]]()
         try:
             self._start_afresh(models)
         except BaseException:
@@ -87,6 +90,7 @@ class Core:
             try:
                 if not self._is_closed and self._database.is_writer:
                     self._recorder.begin(Feed())
+                    self._take_over()
                     self._recorder.keep_up()
                     self._catch_up(is_over=True)
             finally:
@@ -107,19 +111,47 @@ class Core:
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         self.abandon() if kind else self.close()
 
-    def _observe(self, frame: Frame) -> None:
+    def observe_frame(self, frame: Frame) -> None:
+        """Watch a frame of a source, whose pixels are converted only if they are needed."""
         with self._turn(is_settled=self._recorder.is_watching):
             if (keyframe := self._recorder.observe(frame)) is None:
                 return
-            for lookout, sighting in self._notices.sighted(keyframe):
-                with self.snapshot() as inventory:
-                    evidence = inventory.evidence_at(keyframe.id, sighting.box)
-                self._notices.alert(lookout, evidence)
+            self._take_over()
+            self._notices.look_at(keyframe)
             if self._notices.is_due:
-                self._catch_up()
+                self._catch_up_soon()
+
+    @contextmanager
+    def deriving_aside(self) -> Iterator[None]:
+        """Meanwhile no frame waits for maps and names to be worked out, and `on` calls back from another thread."""
+        with Core(self._database.folder, self._settings, self.models) as helper:
+            helper._notices = self._notices
+
+            def catch_up() -> None:
+                with helper._turn():
+                    unsaved = helper._store.unsaved = []
+                    helper._catch_up()
+                    self._handed_over.append((helper._erasures, unsaved))
+
+            self._deriver = Deriver(catch_up)
+            try:
+                yield
+            finally:
+                self._deriver.close()
+                self._deriver = None
+
+    def _take_over(self) -> None:
+        """Store what was derived aside, unless it may rest on something since forgotten."""
+        while self._handed_over:
+            erasures, unsaved = self._handed_over.popleft()
+            if erasures == self._database.fact("erasures"):
+                self._store.save(unsaved)
+
+    def _catch_up_soon(self) -> None:
+        self._deriver.request() if self._deriver else self._catch_up()
 
     def _catch_up(self, is_over: bool = False) -> None:
-        started = time.monotonic()
+        started = self._notices.postpone()
         with self.snapshot() as inventory:
             _ = inventory.namer, self.conversation.tools(inventory)[2].vectors
             news = self._notices.news(inventory, started, is_over) if self._notices.has_listeners else []
@@ -144,5 +176,5 @@ class Core:
         words = self._words or facts.get("vocabulary") or vocabulary_text()
         self._faculties = Faculties(self._store, self.models, words, settings)
         self._faculties.check_models()
-        self._recorder = Recorder(self._faculties, self._catch_up)
+        self._recorder = Recorder(self._faculties, self._catch_up_soon)
         self._inventory: Inventory | None = None

@@ -144,14 +144,8 @@ class Inventory:
 
     def evidence_at(self, keyframe_id: int, box: np.ndarray | None = None, **more: Any) -> Evidence:
         keyframe = self._all_keyframes[keyframe_id]
-        fields: dict[str, Any] = {
-            "place_id": self.visit_at(keyframe_id).place_id,
-            "box": None if box is None else tuple((box * keyframe.source_scale).round().astype(int).tolist()),
-        }
-        return Evidence(
-            self.sources[keyframe.source_id].name, round(keyframe.time_s, 3), **(fields | more),
-            keyframe_id=keyframe_id, _jpeg=self.store.jpeg(keyframe_id), _source_scale=keyframe.source_scale,
-        )  # fmt: skip
+        fields: dict[str, Any] = {"place_id": self.visit_at(keyframe_id).place_id} | more
+        return Evidence.of(keyframe, self.sources[keyframe.source_id].name, self.store.jpeg(keyframe_id), box, **fields)
 
     def visit_at(self, keyframe_id: int) -> Visit:
         return visit_at(self.scene.visits, keyframe_id)

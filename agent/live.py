@@ -27,7 +27,7 @@ BACKLOG = 60
 class LiveAgent:
     """When the worker falls behind, the oldest waiting frames go, and `dropped` counts them.
 
-    Call `begin` and `observe` from one thread, and the rest from any. Callbacks run on the worker.
+    Call `begin` and `observe` from one thread, and the rest from any. Callbacks run on threads of the agent's.
     """
 
     def __init__(self, memory: str | Path, settings: Settings | None = None, models: Models | None = None) -> None:
@@ -115,8 +115,9 @@ class LiveAgent:
         self.close()
 
     def _work(self) -> None:
-        while job := self._jobs.get():
-            self._try(job)
+        with self._writer.deriving_aside():
+            while job := self._jobs.get():
+                self._try(job)
 
     def _drain(self, frames: deque[Callable[[], None]]) -> None:
         self._is_woken = False

@@ -27,6 +27,7 @@ REQUEST = re.compile(
 )
 # The scene is derived again at most this often, and for at most this share of the time.
 SOONEST_S, SHARE_OF_TIME = 3.0, 0.2
+LONGEST_CHECK_S = 60.0
 # A place that has been looked at for less may yet be recognised.
 SURE_OF_A_PLACE_S = 10.0
 GONE_AFTER_S = 5.0
@@ -70,6 +71,11 @@ class Notices:
             raise HippocamError(f'I can look out for a thing, as in "tell me when you see a cat", but not {request!r}')
         self._lookouts.append(Lookout(Sense.of(noun, faculties), callback))
 
+    def postpone(self) -> float:
+        """No check is due until the one that now starts has given its news. Returns the time."""
+        self._next_check = time.monotonic() + LONGEST_CHECK_S * self.has_listeners
+        return time.monotonic()
+
     def news(self, inventory: Inventory, started: float, is_over: bool = False) -> list[tuple[str, object]]:
         """What is yet to be told. `started` is when the work of deriving the inventory began."""
         found: list[tuple[str, object]] = []
@@ -102,21 +108,18 @@ class Notices:
             for callback in self._callbacks.get(event, ()):
                 _call(callback, subject)
 
-    def sighted(self, keyframe: Keyframe) -> list[tuple[Lookout, Sighting]]:
-        """The lookouts whose thing has just come into view."""
-        faculties, found = self._faculties(), []
-        sightings = faculties.store.sightings([keyframe.retraces or keyframe.id]) if self._lookouts else []
+    def look_at(self, keyframe: Keyframe) -> None:
+        """Call the lookouts whose thing has just come into view. They aren't kept waiting to learn its place."""
+        faculties = self._faculties()
+        store = faculties.store
+        sightings = store.sightings([keyframe.retraces or keyframe.id]) if self._lookouts else []
         for lookout in self._lookouts:
             sighting = _plainest(sightings, lookout.sense, faculties)
             if sighting and not lookout.is_in_view and abs(keyframe.time_s - lookout.seen_s) > GONE_AFTER_S:
-                found.append((lookout, sighting))
+                source = store.sources()[keyframe.source_id]
+                _call(lookout.callback, Evidence.of(keyframe, source.name, store.jpeg(keyframe.id), sighting.box))
             if sighting or lookout.is_in_view:
                 lookout.seen_s, lookout.is_in_view = keyframe.time_s, sighting is not None
-        return found
-
-    @staticmethod
-    def alert(lookout: Lookout, evidence: Evidence) -> None:
-        _call(lookout.callback, evidence)
 
 
 def _plainest(sightings: list[Sighting], sense: Sense, faculties: Faculties) -> Sighting | None:

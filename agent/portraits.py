@@ -33,19 +33,29 @@ class Portraits:
     def namer_for(self, things: Sequence[Thing], vector_of: Callable[[int], np.ndarray] | None = None) -> Namer:
         """`vector_of` embeds sightings that are not the memory's own."""
         crops = np.zeros((len(things), self._lexicon.vectors.shape[1]))
-        for vector, thing in compress(zip(crops, things), is_worth_a_crop(things)):
+        worthy = list(compress(zip(crops, things), is_worth_a_crop(things)))
+        if vector_of is None:
+            self._add([own for _, thing in worthy for own in thing.portraits[:CROPS]])
+        for vector, thing in worthy:
             vector += sum(map(vector_of or self.vector, thing.portraits[:CROPS]))
             vector /= np.linalg.norm(vector)
         return Namer(list(things), crops, self._vocabulary, self._lexicon, partial(embed_words, self._models))
 
     def embed(self, sighting: Sighting) -> np.ndarray:
+        return self._models.embed_image(self._crop(sighting))
+
+    def _crop(self, sighting: Sighting) -> np.ndarray:
         box, sides = sighting.box, sighting.box[2:] - sighting.box[:2]
         if sides.max() < LEAST_SIDE_PX:
             box = box + np.concatenate([sides - LEAST_SIDE_PX, LEAST_SIDE_PX - sides]) / 2
-        # One at a time, because in half precision a vector depends slightly on the batch that it was in.
-        return self._models.embed_images([crop(self._store.image(sighting.keyframe_id), box)])[0]
+        return crop(self._store.image(sighting.keyframe_id), box)
 
     def vector(self, sighting_id: int) -> np.ndarray:
-        if sighting_id not in self._index:
-            self._index.add(sighting_id, self.embed(self._store.sighting(sighting_id)))
+        self._add([sighting_id])
         return self._index[sighting_id]
+
+    def _add(self, sighting_ids: Sequence[int]) -> None:
+        missing = [own for own in dict.fromkeys(sighting_ids) if not self._index.finds(own)]
+        crops = (self._crop(self._store.sighting(own)) for own in missing)
+        for own, vector in zip(missing, self._models.each(self._models.embed_image, crops)):
+            self._index.add(own, vector)

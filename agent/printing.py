@@ -67,7 +67,12 @@ def _inert(cell: object) -> object:
 
 def where(item: Evidence) -> str:
     subject = f"object {item.object_id} in " * bool(item.object_id)
-    return f"{subject}place {item.place_id}: {_when(item)}" + (f", box {list(item.box)}" if item.box else "")
+    return (
+        subject
+        + f"place {item.place_id}: " * bool(item.place_id)
+        + _when(item)
+        + (f", box {list(item.box)}" if item.box else "")
+    )
 
 
 def _when(item: Evidence) -> str:

@@ -15,7 +15,7 @@ from ..memory.records import Sighting
 from ..memory.scene import Scene, visit_at
 from ..memory.store import Store
 from ..memory.survey import Surveyor
-from ..sensors.cache import Cache, digest
+from ..sensors.cache import Arrays, Cache, digest
 from ..sensors.checkpoints import Checkpoint, find_checkpoint
 from ..sensors.images import from_jpeg
 from ..sensors.lexicon import Lexicon, Words
@@ -66,9 +66,13 @@ class SecondLook:
         # Beside the memory, so that asking changes nothing in it, and what was found goes wherever it goes.
         with closing(Cache(folder if os.access(folder, os.W_OK) else None)) as cache:
             quiet = not log.isEnabledFor(logging.INFO)
-            for key in tqdm(views, f"Looking again for {noun}", unit=" views", delay=1, leave=False, disable=quiet):
-                jpeg = self._store.jpeg(key)
-                arrays = cache.arrays(digest(self._revision, noun, jpeg), partial(self._look, jpeg, noun, word))
+
+            def look(jpeg: bytes) -> Arrays:
+                return cache.arrays(digest(self._revision, noun, jpeg), partial(self._look, jpeg, noun, word))
+
+            looks = (map if self.has_own_model else self._models.each)(look, map(self._store.jpeg, views))
+            title = f"Looking again for {noun}"
+            for key, arrays in zip(tqdm(views, title, unit=" views", delay=1, leave=False, disable=quiet), looks):
                 rows = enumerate(zip(arrays["boxes"], arrays["scores"].tolist(), arrays["looks"], arrays["traits"]))
                 by_keyframe[key] = [
                     Sighting(box, score, None, look, traits, -(100 * key + number), key)
@@ -103,7 +107,7 @@ class SecondLook:
     def _finder(self) -> "ZeroShotFinder":
         from ..sensors.finder import ZeroShotFinder
 
-        return ZeroShotFinder(self._checkpoint.folder, self._models.runtime)
+        return ZeroShotFinder(self._checkpoint.folder, self._models.torch_runtime)
 
 
 def _views(scene: Scene) -> list[int]:

@@ -102,6 +102,8 @@ class Watcher:
 
     def _remember(self, view: View, keyframe_id: int, gap_s: float) -> Keyframe:
         store, look = self._store, self._models.look(view.rgb)
+        # The models run while the camera is located. After a retrace, most of them are unlikely to be needed.
+        look.start("image_text") if self._retracing else look.start()
         if self._shot is None or not self._shot.runs_on_to(view, gap_s):
             self._shot, self._retracing = Shot(keyframe_id), None
         latest = self._shot.add(view)
@@ -117,12 +119,12 @@ class Watcher:
         store.add_keyframe(keyframe, view.jpeg, latest[-1])
         for link in links:
             store.add_link(link)
-        if not store.has_vector("moment", keyframe_id):
-            store.add_vector("moment", keyframe_id, look.moment().astype(np.float16))
         if keyframe.retraces is None:
             if not store.sightings([keyframe_id]):
                 store.add_sightings(keyframe_id, look.regions(self._lexicon))
             self._recogniser.remember(keyframe_id, look.place, view.features)
+        if not store.has_vector("moment", keyframe_id):
+            store.add_vector("moment", keyframe_id, look.moment().astype(np.float16))
         return keyframe
 
     def _relearn(self, latest: Keyframe, replacements: dict[int, int]) -> None:

@@ -3,19 +3,14 @@
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_path
 
+from ..sensors.cache import cache_folder
 from ..sensors.lexicon import Words
 from ..sensors.models import Models
 
 TEMPLATES = ("a photo of a {}.", "{}")
-
-
-def cache_folder() -> Path:
-    return user_cache_path("hippocam", appauthor=False, ensure_exists=True)
 
 
 def embed_words(models: Models, words: Sequence[str]) -> Words:
@@ -37,7 +32,7 @@ def embed_texts(models: Models, texts: Sequence[str], role: str = "image_text") 
         query = "SELECT vector FROM texts WHERE revision = ? AND text = ?"
         found = {text: row[0] for text in texts if (row := cache.execute(query, (revision, text)).fetchone())}
         if missing := sorted(set(texts) - set(found)):
-            vectors = getattr(models, role).embed_texts(missing)
+            vectors = models.embed_texts(role, missing)
             found |= {text: vector.tobytes() for text, vector in zip(missing, vectors)}
             cache.executemany(
                 "INSERT OR IGNORE INTO texts VALUES (?, ?, ?)", [(revision, t, found[t]) for t in missing]

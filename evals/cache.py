@@ -1,17 +1,27 @@
 """The models with their outputs cached by the input's content, the checkpoint and the code that made them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, partial
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 
 from ..sensors.cache import Cache, digest
 from ..sensors.checkpoints import Checkpoint
 from ..sensors.keyframes import KeyframeSelector, View
-from ..sensors.models import Look, Models
+from ..sensors.models import NETWORKS, Models
 from ..sensors.regions import Detections, Spots
+from ..sensors.runtime import network_digest
 from ..sensors.sources import Frame
+
+# How each model's reading is taken apart into arrays, and put together again.
+FORMS: dict[str, tuple[Callable[[Any], Iterable[np.ndarray]], Callable[..., Any]]] = {
+    "appearance": (lambda vector: [vector], lambda vector: vector),
+    "image_text": (tuple, lambda *parts: parts),
+    "detector": (lambda found: vars(found).values(), Detections),
+    "spotter": (lambda found: vars(found).values(), Spots),
+}
 
 
 def source_digest(*modules: str) -> str:
@@ -45,45 +55,24 @@ class CachedModels(Models):
         """Methods that watch a video side by side track its points once between them."""
         return self.shared_keyframes
 
-    def look(self, rgb: np.ndarray) -> Look:
-        return _CachedLook(self, rgb)
+    def read(self, role: str, rgb: np.ndarray) -> Any:
+        read, (to_parts, from_parts) = super().read, FORMS[role]
+        key = digest(self.identities[role], rgb)
+        arrays = self.cache.arrays(key, lambda: {str(at): part for at, part in enumerate(to_parts(read(role, rgb)))})
+        return from_parts(*arrays.values())
 
-    def embed_images(self, images: Sequence[np.ndarray]) -> np.ndarray:
-        embed = super().embed_images
-        return self.cache.array(digest(self.identities["image_text"], "images", *images), lambda: embed(images))
+    def embed_image(self, rgb: np.ndarray) -> np.ndarray:
+        return self.cache.array(digest(self.identities["image_text"], "vector", rgb), partial(super().embed_image, rgb))
 
     @cached_property
     def identities(self) -> dict[str, str]:
         """Each model's adapter is the module named for its role."""
         return {
-            role: digest(checkpoint.revision, self.runtime, source_digest(f"sensors.{role}"))
+            role: digest(
+                checkpoint.revision,
+                self.runtime.name,
+                source_digest(f"sensors.{role}"),
+                network_digest(NETWORKS[role][0]),
+            )
             for role, checkpoint in self.checkpoints.items()
         }
-
-
-class _CachedLook(Look):
-    def __init__(self, models: CachedModels, rgb: np.ndarray) -> None:
-        super().__init__(models, rgb)
-        self._cache, self._identities, self._content = models.cache, models.identities, digest(rgb)
-        self._afresh = Look(models, rgb)
-
-    @cached_property
-    def place(self) -> np.ndarray:
-        return self._kept("appearance", lambda: [self._afresh.place])[0]
-
-    @cached_property
-    def meaning(self) -> tuple[np.ndarray, np.ndarray]:
-        moment, grid = self._kept("image_text", lambda: self._afresh.meaning)
-        return moment, grid
-
-    @cached_property
-    def detections(self) -> Detections:
-        return Detections(*self._kept("detector", lambda: vars(self._afresh.detections).values()))
-
-    @cached_property
-    def spots(self) -> Spots:
-        return Spots(*self._kept("spotter", lambda: vars(self._afresh.spots).values()))
-
-    def _kept(self, role: str, compute: Callable[[], Iterable[np.ndarray]]) -> list[np.ndarray]:
-        key = digest(self._identities[role], self._content)
-        return list(self._cache.arrays(key, lambda: {str(at): part for at, part in enumerate(compute())}).values())

@@ -7,8 +7,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from typing import Any
 
-from ..agent.words import cache_folder
-from ..sensors.cache import Cache
+from ..sensors.cache import Cache, cache_folder
 from ..sensors.errors import HippocamError
 from .datasets import Dataset
 from .methods import Method, Workshop, find_method
@@ -128,6 +127,6 @@ def _setup(options: Namespace, dataset: Dataset, name: str, method: Method, vari
         "variant": variant and str(variant),
         "knows_questions": method.knows_questions,
         "models": {checkpoint.name: checkpoint.revision for checkpoint in method.checkpoints},
-        "runtime": f"{method.workshop.runtime.device} {method.workshop.runtime.dtype}" if method.checkpoints else None,
+        "runtime": method.runtime_name if method.checkpoints else None,
         "cached": not options.no_cache,
     }

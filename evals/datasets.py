@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
 
-from ..agent.words import cache_folder
-from ..sensors.cache import digest
+from ..sensors.cache import cache_folder, digest
 from ..sensors.checkpoints import download
 from ..sensors.errors import HippocamError
 from .layouts import LAYOUTS, Row, layout_rows

@@ -14,7 +14,7 @@ from transformers.models.llama.modeling_llama import rotate_half
 from ..sensors.cache import Cache, digest
 from ..sensors.checkpoints import Checkpoint
 from ..sensors.images import resized
-from ..sensors.runtime import Runtime, load_transformer
+from ..sensors.torch_runtime import TorchRuntime, load_transformer
 from .cache import source_digest
 
 TOKENS_ON_LONG_SIDE = 8
@@ -43,10 +43,10 @@ class Picture:
 
 
 class VisionLanguageModel:
-    def __init__(self, checkpoint: Checkpoint, runtime: Runtime, cache: Cache) -> None:
+    def __init__(self, checkpoint: Checkpoint, runtime: TorchRuntime, cache: Cache) -> None:
         self.checkpoint = checkpoint
         self.runtime = runtime
-        self.identity = digest(checkpoint.revision, runtime, source_digest("evals.vlm"))
+        self.identity = digest(checkpoint.revision, runtime.name, source_digest("evals.vlm"))
         self._cache = cache
 
     @torch.inference_mode()
@@ -58,7 +58,8 @@ class VisionLanguageModel:
             merge, patch_px = self._model.config.scale_factor, self._model.config.vision_config.patch_size
             rows, columns = (max(round(TOKENS_ON_LONG_SIDE * side / max(rgb.shape[:2])), 1) for side in rgb.shape[:2])
             image = resized(rgb, columns * merge * patch_px, rows * merge * patch_px)
-            patches = inner.vision_model(self.runtime.pixels([image], [0.5] * 3, [0.5] * 3)).last_hidden_state
+            pixels = torch.from_numpy(image[None]).to(self.runtime.device).permute(0, 3, 1, 2) / 127.5 - 1
+            patches = inner.vision_model(pixels.to(self.runtime.dtype)).last_hidden_state
             blocks = patches.view(rows, merge, columns, merge, -1).transpose(1, 2)
             tokens = inner.connector.modality_projection(blocks.flatten(2))
             return {"tokens": tokens.half().cpu().numpy(), "latents": blocks.mean((2, 3)).half().cpu().numpy()}

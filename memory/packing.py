@@ -5,15 +5,16 @@ import io
 import json
 from collections.abc import Iterable
 from dataclasses import fields
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.lib import format as npy
 
 
 def pack(array: np.ndarray) -> bytes:
-    buffer = io.BytesIO()
-    np.save(buffer, array, allow_pickle=False)
-    return buffer.getvalue()
+    """In NumPy's .npy format. Its header takes far longer than a small array's values, so each is made once."""
+    return _header(array.dtype, array.shape) + array.tobytes()
 
 
 def pack_half(array: np.ndarray) -> bytes:
@@ -21,7 +22,21 @@ def pack_half(array: np.ndarray) -> bytes:
 
 
 def unpack(data: bytes) -> np.ndarray:
-    return np.load(io.BytesIO(data), allow_pickle=False)
+    start = 10 + int.from_bytes(data[8:10], "little")
+    shape, is_fortran, dtype = _layout(data[8:start])
+    return np.frombuffer(data, dtype, offset=start).reshape(shape, order="F" if is_fortran else "C").copy()
+
+
+@lru_cache(4096)
+def _header(dtype: np.dtype, shape: tuple[int, ...]) -> bytes:
+    buffer = io.BytesIO()
+    npy.write_array_header_1_0(buffer, {"descr": dtype.str, "fortran_order": False, "shape": shape})
+    return buffer.getvalue()
+
+
+@lru_cache(4096)
+def _layout(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype]:
+    return npy.read_array_header_1_0(io.BytesIO(header))
 
 
 def unpacked(row: Iterable[Any]) -> list[Any]:

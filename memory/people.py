@@ -1,13 +1,27 @@
 """People take one another's places, so one who comes after another has left is the same only if they look it."""
 
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from .changes import Station
+from .changes import Absence, Station
 from .identity import Group
 
 SAME_PERSON = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class _Stay(Station):
+    """One person's time in a spot. They are away whenever it is empty or somebody else has it."""
+
+    elsewhere: np.ndarray
+
+    @cached_property
+    def absences(self) -> list[Absence]:
+        first, last, frames = int(self.group.frames[0]), int(self.group.frames[-1]), self.elsewhere
+        gaps = Absence(-1, first, frames[frames < first], False), Absence(last, np.inf, frames[frames > last], False)
+        return [gap for gap in gaps if len(gap.frames)]
 
 
 def with_people_apart(lives: list[list[Station]]) -> list[list[Station]]:
@@ -36,7 +50,8 @@ def _people(queue: list[Station]) -> list[list[Station]]:
     )
     people: list[list[Station]] = []
     for own in np.split(rows, np.flatnonzero(np.diff(np.searchsorted(empty, evidence.frames[rows]))) + 1):
-        stay = replace(queue[0], group=Group(evidence, own))
+        elsewhere = np.setdiff1d(np.union1d(empty, evidence.frames[rows]), evidence.frames[own]).astype(int)
+        stay = _Stay(Group(evidence, own), queue[0].sightings, queue[0].footage, elsewhere)
         if person := next((stays for stays in people if stays[0].look @ stay.look > SAME_PERSON), None):
             person.append(stay)
         else:

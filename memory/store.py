@@ -20,10 +20,14 @@ from .records import Correction, Geometry, Keyframe, Link, Sighting, SourceRecor
 SIGHTINGS = "SELECT box, score, label, appearance, traits, id, keyframe_id FROM sightings"
 AMONG = "IN (SELECT value FROM json_each(?))"
 
+Write = tuple[str, tuple[Any, ...]]
+
 
 class Store:
     def __init__(self, database: Database) -> None:
         self.database = database
+        self.unsaved: list[Write] | None = None
+        """Given a list, a reader puts there what it derives, for the writer to `save`."""
         self._sql = database.sql
         self._derived: dict[str, tuple[str, Any]] = {}
 
@@ -216,7 +220,7 @@ class Store:
         return [(source_id, Caption(*caption)) for source_id, *caption in rows]
 
     def add_vector(self, kind: str, owner_id: int, vector: np.ndarray) -> None:
-        self._sql.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", (kind, owner_id, pack(vector)))
+        self._keep("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", (kind, owner_id, pack(vector)))
 
     def has_vector(self, kind: str, owner_id: int) -> bool:
         return bool(self._sql.execute("SELECT 1 FROM vectors WHERE kind = ? AND id = ?", (kind, owner_id)).fetchone())
@@ -235,7 +239,18 @@ class Store:
         if slot not in self._derived or self._derived[slot][0] != key:
             row = self._sql.execute("SELECT value FROM derived WHERE slot = ? AND basis = ?", (slot, key)).fetchone()
             text = row[0] if row else to_json(compute())
-            if not row and self.database.is_writer:
-                self._sql.execute("INSERT OR REPLACE INTO derived VALUES (?, ?, ?)", (slot, key, text))
+            if not row:
+                self._keep("INSERT OR REPLACE INTO derived VALUES (?, ?, ?)", (slot, key, text))
             self._derived[slot] = key, from_json(text)
         return self._derived[slot][1]
+
+    def save(self, writes: Iterable[Write]) -> None:
+        with self.database.transaction():
+            for write in writes:
+                self._keep(*write)
+
+    def _keep(self, statement: str, row: tuple[Any, ...]) -> None:
+        if self.database.is_writer:
+            self._sql.execute(statement, row)
+        elif self.unsaved is not None:
+            self.unsaved.append((statement, row))

@@ -27,6 +27,12 @@ class VectorIndex:
     def vectors_of(self, owner_ids: list[int]) -> np.ndarray:
         return self._index.reconstruct_batch([self._rows[owner_id] for owner_id in owner_ids])
 
+    def finds(self, owner_id: int) -> bool:
+        """Whether it has the vector, or can take it in from the store."""
+        if owner_id not in self and self._store.has_vector(self._kind, owner_id):
+            self._insert(owner_id, self._store.vector(self._kind, owner_id))
+        return owner_id in self
+
     def __contains__(self, owner_id: int) -> bool:
         return owner_id in self._rows
 
@@ -36,8 +42,7 @@ class VectorIndex:
     def add(self, owner_id: int, vector: np.ndarray) -> None:
         """Only the memory's writer stores the vector. For a reader it lasts as long as this index."""
         rounded = vector.astype(np.float16)
-        if self._store.database.is_writer:
-            self._store.add_vector(self._kind, owner_id, rounded)
+        self._store.add_vector(self._kind, owner_id, rounded)
         self._insert(owner_id, rounded)
 
     def search(self, vector: np.ndarray, count: int) -> list[tuple[int, float]]:

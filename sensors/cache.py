@@ -5,10 +5,16 @@ import io
 import sqlite3
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
+from platformdirs import user_cache_path
 
 Arrays = Mapping[str, np.ndarray]
+
+
+def cache_folder() -> Path:
+    return user_cache_path("hippocam", appauthor=False, ensure_exists=True)
 
 
 def digest(*parts: object) -> str:
@@ -23,13 +29,13 @@ def digest(*parts: object) -> str:
 
 
 class Cache:
-    """With no folder it keeps nothing. Several processes may share one."""
+    """With no folder it keeps nothing. Several threads and processes may share one."""
 
     FILE_NAME = "outputs.sqlite"
 
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder
-        self._sql = None
+        self._sql, self._turn = None, Lock()
         if folder:
             folder.mkdir(parents=True, exist_ok=True)
             path = folder / self.FILE_NAME
@@ -42,11 +48,14 @@ class Cache:
     def arrays(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
         if self._sql is None:
             return compute()
-        if row := self._sql.execute("SELECT arrays FROM outputs WHERE key = ?", (key,)).fetchone():
+        with self._turn:
+            row = self._sql.execute("SELECT arrays FROM outputs WHERE key = ?", (key,)).fetchone()
+        if row:
             return dict(np.load(io.BytesIO(row[0]), allow_pickle=False))
         arrays, buffer = compute(), io.BytesIO()
         np.savez(buffer, allow_pickle=False, **arrays)
-        self._sql.execute("INSERT OR REPLACE INTO outputs VALUES (?, ?)", (key, buffer.getvalue()))
+        with self._turn:
+            self._sql.execute("INSERT OR REPLACE INTO outputs VALUES (?, ?)", (key, buffer.getvalue()))
         return arrays
 
     def array(self, key: str, compute: Callable[[], np.ndarray]) -> np.ndarray:

@@ -7,11 +7,11 @@ import torch
 from transformers import AutoModelForZeroShotObjectDetection, AutoProcessor
 
 from .regions import LIKELY_SPOT
-from .runtime import Runtime, load_transformer
+from .torch_runtime import TorchRuntime, load_transformer
 
 
 class ZeroShotFinder:
-    def __init__(self, folder: Path, runtime: Runtime) -> None:
+    def __init__(self, folder: Path, runtime: TorchRuntime) -> None:
         self._device = runtime.device
         self._processor = AutoProcessor.from_pretrained(folder, local_files_only=True)
         self._model = load_transformer(AutoModelForZeroShotObjectDetection, folder).to(runtime.device)

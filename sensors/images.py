@@ -36,7 +36,9 @@ def working_image(rgb: np.ndarray) -> np.ndarray:
     height, width = rgb.shape[:2]
     check_size(width, height)
     scale = WORKING_SIDE / max(height, width)
-    return resized(rgb, round(width * scale), round(height * scale))
+    size = round(width * scale), round(height * scale)
+    # So slight a shrinking aliases nothing, and averaging over areas would take five times as long.
+    return cv2.resize(rgb, size, interpolation=cv2.INTER_LINEAR) if 0.75 < scale < 1 else resized(rgb, *size)
 
 
 def resized(image: np.ndarray, width: int, height: int) -> np.ndarray:

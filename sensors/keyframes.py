@@ -1,12 +1,12 @@
 """Chooses the frames worth remembering, by motion, sharpness and surprise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from .change import solid_share, thumbnail, unexplained
+from .change import CHANGED_LEVELS, solid_share, thumbnail, unexplained
 from .features import Features, find_features
 from .frames import Frame
 from .images import equalised_grey, from_jpeg, to_jpeg
@@ -17,6 +17,7 @@ from .tracks import PointTracker
 TRACKING_STEP_S = 0.039
 KEYFRAME_MOTION_PX = 70
 FEW_POINTS = 60
+AT_REST_PX = 0.15
 SHORTEST_GAP_S = 0.39
 LONGEST_GAP_S = 0.99
 BREAK_S = 3.0
@@ -83,6 +84,7 @@ class KeyframeSelector:
         self._checked_s = 0.0
         self._usual_sharpness = 0.0
         self._usual_surprise = 0.0
+        self._is_at_rest = False
         self._read_s: dict[str, float] = {}
 
     def push(self, frame: Frame) -> View | None:
@@ -94,7 +96,11 @@ class KeyframeSelector:
         if last and frame.time_s - last.time_s < TRACKING_STEP_S and frame.readings.kinds <= last.readings.kinds:
             return None
         rgb, source_scale = frame.working()
-        now = _Seen(frame.time_s, rgb, equalised_grey(rgb), thumbnail(rgb), source_scale, frame.readings)
+        small = thumbnail(rgb)
+        if last and self._is_as_it_was(last, frame, small):
+            self._last, self._checked_s = replace(last, time_s=frame.time_s), frame.time_s
+            return None
+        now = _Seen(frame.time_s, rgb, equalised_grey(rgb), small, source_scale, frame.readings)
         if last is None or last.rgb.shape != rgb.shape:
             return self._restart(now, 1.0)
 
@@ -104,6 +110,7 @@ class KeyframeSelector:
         if surprise > CUT and len(before) <= 0.1 * tracked:
             return self._restart(now, surprise)
         self._last = now
+        self._is_at_rest = not len(before) or np.median(np.abs(self._tracker.points - before)) < AT_REST_PX
 
         sharpness = float(cv2.meanStdDev(cv2.Laplacian(cv2.pyrDown(now.grey), cv2.CV_16S))[1][0, 0])
         is_sharp = sharpness >= 0.95 * self._usual_sharpness
@@ -112,6 +119,12 @@ class KeyframeSelector:
         self._usual_sharpness += 0.3 * (sharpness - self._usual_sharpness)
         self._usual_surprise += 0.3 * (surprise - self._usual_surprise)
         return self._keep(now, surprise, follows=True) if is_event or self._is_due(now, is_sharp, is_whole) else None
+
+    def _is_as_it_was(self, last: _Seen, frame: Frame, small: np.ndarray) -> bool:
+        """Whether a camera at rest still shows the last picture that was followed, which had nothing new in it."""
+        is_settled = self._is_at_rest and self._checked_s == last.time_s and frame.time_s - last.time_s <= BREAK_S
+        is_alike = is_settled and small.shape == last.small.shape and frame.readings.kinds <= last.readings.kinds
+        return is_alike and cv2.norm(small, last.small, cv2.NORM_INF) <= CHANGED_LEVELS / 2
 
     def _is_due(self, now: _Seen, is_sharp: bool, is_whole: bool) -> bool:
         assert self._key is not None
@@ -134,6 +147,7 @@ class KeyframeSelector:
         self._tracker = PointTracker()
         self._tracker.follow(now.grey)
         self._last, self._usual_sharpness, self._usual_surprise = now, 0.0, 0.0
+        self._is_at_rest = False
         return self._keep(now, surprise, follows=False)
 
     def _keep(self, now: _Seen, surprise: float, follows: bool) -> View:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
-from .runtime import Runtime, load_transformer
+from .torch_runtime import TorchRuntime, load_transformer
 
 
 class Reasoner(Protocol):
@@ -20,7 +20,7 @@ class Reasoner(Protocol):
 class LocalReasoner:
     """Any of transformers' image-text-to-text chat models."""
 
-    def __init__(self, folder: Path, runtime: Runtime) -> None:
+    def __init__(self, folder: Path, runtime: TorchRuntime) -> None:
         self._runtime = runtime
         self._processor = AutoProcessor.from_pretrained(folder, local_files_only=True)
         if hasattr(self._processor.image_processor, "do_image_splitting"):

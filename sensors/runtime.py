@@ -1,71 +1,82 @@
-"""Where and at what precision the models run."""
+"""Where the networks run. Choosing and using a CPU's runtime doesn't import torch, which takes seconds."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import os
+import shutil
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 
-from .errors import HippocamError
+from .cache import digest
+from .checkpoints import Checkpoint
 
-IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+if TYPE_CHECKING:
+    from .networks.base import Network
 
 
 @dataclass(frozen=True)
-class Runtime:
-    device: torch.device
-    dtype: torch.dtype
+class Blueprint:
+    """A network of one checkpoint."""
 
-    @classmethod
-    def choose(cls, device: str = "auto") -> "Runtime":
-        """A GPU if there is one, and half precision wherever the hardware computes it natively."""
-        if device == "auto":
-            device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-        try:
-            chosen = torch.empty(0, device=device).device
-        except (RuntimeError, AssertionError) as error:
-            raise HippocamError(f"can't use the device {device!r}: {str(error).splitlines()[0]}") from error
-        if chosen.type == "cpu":
-            return cls(chosen, torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32)
-        return cls(chosen, torch.float16 if chosen.type == "cuda" else torch.float32)
-
-    @property
-    def attention(self) -> str:
-        """In bfloat16 on a CPU, plain matrix products beat torch's fused attention."""
-        return "eager" if self.dtype == torch.bfloat16 else "sdpa"
-
-    def pixels(
-        self, images: Sequence[np.ndarray], mean: Sequence[float] = IMAGENET_MEAN, std: Sequence[float] = IMAGENET_STD
-    ) -> torch.Tensor:
-        """RGB images of one size as a normalised (count, 3, height, width) batch."""
-        batch = torch.from_numpy(np.stack(images)).to(self.device).permute(0, 3, 1, 2) / 255
-        offset, scale = (torch.tensor(values, device=self.device).view(3, 1, 1) for values in (mean, std))
-        return ((batch - offset) / scale).to(self.dtype)
+    name: str
+    """Its module in `networks` and its class, as in "dino.Dino"."""
+    checkpoint: Checkpoint
 
 
-def load_transformer(architecture: Any, folder: Path, dtype: torch.dtype = torch.float32, **options: Any) -> Any:
-    """A transformers model on the CPU, loaded without its library's reports."""
-    with _quiet_transformers():
-        return architecture.from_pretrained(folder, dtype=dtype, local_files_only=True, **options).eval()
+@dataclass(frozen=True)
+class Runner:
+    """A network, loaded. Any number of threads may run it at once."""
+
+    run: Callable[[np.ndarray], list[np.ndarray]]
+    """From one batch to its outputs, in float32."""
+    facts: dict[str, Any]
 
 
-def unit_vectors(tensor: torch.Tensor) -> np.ndarray:
-    return torch.nn.functional.normalize(tensor.float(), dim=-1).cpu().numpy()
+class Runtime(ABC):
+    name: str
+    """It differs wherever the outputs may."""
+
+    @abstractmethod
+    def load(self, blueprint: Blueprint) -> Runner: ...
+
+    def prepare(self, blueprints: Sequence[Blueprint]) -> None:  # noqa: B027
+        """Do together whatever loading these for the first time needs."""
 
 
-@contextmanager
-def _quiet_transformers() -> Iterator[None]:
-    from transformers.utils import logging
+def choose_runtime(device: str = "auto") -> Runtime:
+    """torch on a GPU if there is one, and otherwise the networks compiled for this CPU."""
+    may_have_gpu = sys.platform == "darwin" or shutil.which("nvidia-smi") or shutil.which("rocm-smi")
+    if device != "cpu" and (device != "auto" or may_have_gpu):
+        from .torch_runtime import TorchRuntime
 
-    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if had_bars:
-            logging.enable_progress_bar()
+        if (runtime := TorchRuntime.choose(device)).device.type != "cpu":
+            return runtime
+    from .compiled import CompiledRuntime
+
+    return CompiledRuntime()
+
+
+def build_network(name: str, folder: Path) -> "Network":
+    module, kind = name.split(".")
+    return getattr(import_module(f".networks.{module}", __package__), kind)(folder).eval()
+
+
+@cache
+def network_digest(name: str) -> str:
+    """Of the code that makes a network."""
+    paths = "compiling.py", "networks/base.py", f"networks/{name.partition('.')[0]}.py"
+    return digest(*((Path(__file__).parent / path).read_bytes() for path in paths))
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def unit_vectors(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)

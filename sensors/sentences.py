@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from .runtime import load_transformer, unit_vectors
+from .runtime import unit_vectors
+from .torch_runtime import load_transformer
 
 BATCH = 64
 
@@ -25,5 +26,5 @@ class SentenceEncoder:
         for batch in (missing[start : start + BATCH] for start in range(0, len(missing), BATCH)):
             tokens = self._tokenizer(batch, padding=True, truncation=True, max_length=128, return_tensors="pt")
             states = self._model(**tokens).last_hidden_state * tokens["attention_mask"][..., None]
-            self._known |= dict(zip(batch, unit_vectors(states.sum(1))))
+            self._known |= dict(zip(batch, unit_vectors(states.sum(1).numpy())))
         return np.array([self._known[sentence] for sentence in sentences])

@@ -54,7 +54,7 @@ class VideoFile(Source):
             if "matroska" in container.format.name and (first := next(self._decode(container, stream), None)):
                 # It counts its length from 0, however late the first frame comes.
                 length_s -= first.time if 0 < (first.time or 0) < length_s else 0
-            self.duration_s = length_s or None
+            self.duration_s = float(length_s) or None
             with suppress(KeyError, ValueError, OverflowError, OSError):
                 made = datetime.fromisoformat(container.metadata["creation_time"]).astimezone()
                 self.started_at = made if made.year >= EARLIEST_YEAR else None
@@ -80,7 +80,7 @@ class VideoFile(Source):
         self.damage = None
         with self._open() as container:
             stream = picture_stream(container, self.name)
-            frame = None
+            stream.thread_type, frame = "AUTO", None
             for frame in timed(self._decode(container, stream), stream):
                 yield frame
             if frame and self.duration_s and self._is_cut_short(container, stream, frame.time_s):

@@ -36,14 +36,15 @@ def count(inquiry: Inquiry) -> Answer:
 
     what = " or ".join(noun if len(things) == 1 else plural(noun) for noun in nouns)
     if is_now:
-        text = f"{len(things)} {what} {'was' if len(things) == 1 else 'were'} still there when I last looked"
+        text = f"When I last looked there {'was' if len(things) == 1 else 'were'} {len(things) or 'no'} {what}"
     else:
         text = f"I saw {len(things)} {what}" if things else f"I didn't see any {what}"
     places = len({item.place_id for item in evidence})
     text += inquiry.scope_text or f" in {places} places" * (places > 1)
     text += "." if fewest == most else f" (there may be {fewest} to {most})."
     if gone:
-        text += f" {len(gone)} {'more' if is_now else 'of them'} had gone when I last looked."
+        some = len(gone) if len(gone) < len(things) else "It" if len(things) == 1 else "All"
+        text += f" I had seen {len(gone)} that had gone by then." if is_now else f" {some} had gone when I last looked."
     inquiry.steps += [
         f"Recalled {len(inventory.things)} candidate objects from {counted(len(inventory.visits), 'visit')}.",
         f"Compared each with {' and '.join(map(repr, nouns))} and with {len(inventory.vocabulary.names)} known words.",

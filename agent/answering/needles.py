@@ -1,6 +1,7 @@
 """Things that showed only for a moment: where, in what order, where else, and what was out of the ordinary."""
 
 import re
+from collections import Counter
 
 from ..answers import Answer
 from ..changes import MOVED, NEW, PASSED, changes
@@ -119,7 +120,8 @@ def what_changed(inquiry: Inquiry) -> Answer:
     ]
     # One piece of evidence for each change, and then the rest.
     evidence = [one.evidence[0] for one in found] + [item for one in found for item in one.evidence[1:]]
-    return inquiry.answer(f"{listed(phrases)}.", "; ".join(phrases), evidence)
+    told = [phrase + f" ({count} of them)" * (count > 1) for phrase, count in Counter(phrases).items()]
+    return inquiry.answer(f"{listed(told)}.", "; ".join(phrases), evidence)
 
 
 def _landmarks(inquiry: Inquiry, option: str) -> list[str]:

@@ -24,7 +24,7 @@ def quality(inquiry: Inquiry) -> Answer:
     glimpse = inquiry.topic = max(found, key=lambda one: one.score)
     evidence, choices = inquiry.evidence(glimpse), COLOURS if inquiry.plan.relation == "colour" else MATERIALS
     texts = embed_nouns(models, [f"{choice} {glimpse.noun}" for choice in choices])
-    value = choices[int((texts @ models.embed_images([evidence.image])[0]).argmax())]
+    value = choices[int((texts @ models.embed_image(evidence.image)).argmax())]
     inquiry.steps.append(f"Compared its clearest crop with {len(choices)} {inquiry.plan.relation}s.")
     return inquiry.answer(f"The {glimpse.noun} looks {value}.", value, [evidence])
 

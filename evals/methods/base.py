@@ -14,7 +14,7 @@ from ..cache import CachedModels, SharedKeyframes
 from ..datasets import Question
 
 if TYPE_CHECKING:
-    from ...sensors.runtime import Runtime
+    from ...sensors.torch_runtime import TorchRuntime
     from ..vlm import VisionLanguageModel
 
 Reply = str | float | list[float] | None
@@ -31,10 +31,10 @@ class Workshop:
         self._vlms: dict[str, VisionLanguageModel] = {}
 
     @cached_property
-    def runtime(self) -> "Runtime":
-        from ...sensors.runtime import Runtime
+    def runtime(self) -> "TorchRuntime":
+        from ...sensors.torch_runtime import TorchRuntime
 
-        return Runtime.choose(self.device)
+        return TorchRuntime.choose(self.device)
 
     def perception(self, settings: Settings) -> Models:
         if settings not in self._perception:
@@ -72,6 +72,11 @@ class Method(ABC):
         self.checkpoints: list[Checkpoint] = []
         self.moments: list[float] | None = None
         """`answer` may set the times that its reply rests on."""
+
+    @property
+    def runtime_name(self) -> str:
+        """Where its models run, for the record of a run."""
+        return self.workshop.runtime.name
 
     def begin(self, questions: Sequence[Question]) -> None:  # noqa: B027
         """Forget the video before. `questions` is empty unless `knows_questions` is set."""

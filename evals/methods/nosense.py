@@ -1,21 +1,19 @@
 """NoSense: the four frames most like the object, matched in time order against each option's places."""
 
 import re
+from collections import deque
 from collections.abc import Mapping, Sequence
-from typing import Any
+from concurrent.futures import Future
+from typing import Any, Protocol
 
 import numpy as np
-import open_clip
-import torch
-from PIL import Image
 
 from ...agent.settings import DEFAULT_MODELS
-from ...sensors.cache import digest
-from ...sensors.checkpoints import find_checkpoint
-from ...sensors.errors import HippocamError
+from ...agent.words import embed_texts
+from ...sensors.checkpoints import Checkpoint, find_checkpoint
 from ...sensors.frames import Frame
-from ...sensors.runtime import unit_vectors
-from ..cache import source_digest
+from ...sensors.runtime import core_count, unit_vectors
+from ..cache import CachedModels
 from ..datasets import Question
 from ..sampling import EverySecond
 from .base import Method, Reply, Workshop
@@ -41,48 +39,52 @@ PLACE_TEMPLATES = [
 
 
 class NoSense(Method):
-    """`encoder` is any open_clip checkpoint: a hub id, a folder, or `ARCHITECTURE:TAG` from open_clip's own list."""
+    """`encoder` is any open_clip checkpoint: a hub id, a folder, or `ARCHITECTURE:TAG` from open_clip's own list.
+
+    The default one runs as the agent's does, unless `published` asks for open_clip's own code in full precision.
+    """
 
     suites = ("recall",)
     knows_questions = True
-    defaults = {"encoder": DEFAULT_MODELS["image_text"]}
+    defaults = {"encoder": DEFAULT_MODELS["image_text"], "published": False}
 
     def __init__(self, workshop: Workshop, options: Mapping[str, Any]) -> None:
         super().__init__(workshop, options)
-        name, tag = self.options["encoder"].removeprefix("hf-hub:"), None
-        if re.fullmatch(r"[\w-]{2,}:\w+", name):
-            name, tag = name.split(":")
+        name = self.options["encoder"].removeprefix("hf-hub:")
+        if name == DEFAULT_MODELS["image_text"] and not self.options["published"]:
+            self._encoder: Encoder = TunedEncoder(workshop)
         else:
-            self.checkpoints = [find_checkpoint(name)]
-            name = f"local-dir:{self.checkpoints[0].folder}"
-        try:
-            self._model, _, transform = open_clip.create_model_and_transforms(name, tag)
-        except (RuntimeError, OSError) as error:
-            raise HippocamError(
-                f"can't load the encoder {self.options['encoder']}: {str(error).splitlines()[0]}"
-            ) from error
-        self._transform: Any = transform
-        self._tokenizer: Any = open_clip.get_tokenizer(name)
-        self._model.eval().get_submodule("visual").to(workshop.runtime.device, workshop.runtime.dtype)
-        revisions = [checkpoint.revision for checkpoint in self.checkpoints]
-        self._identity = digest(self.options, revisions, workshop.runtime, source_digest("evals.methods.nosense"))
+            from .open_clip_encoder import OpenClipEncoder
+
+            self._encoder = OpenClipEncoder(name, workshop, self.options["published"])
+        self.checkpoints = self._encoder.checkpoints
+
+    @property
+    def runtime_name(self) -> str:
+        return self._encoder.runtime_name
 
     def begin(self, questions: Sequence[Question]) -> None:
         self._is_due = EverySecond()
         objects = {object_of(question.text) for question in questions}
         self._wanted = {name: self._ensemble(OBJECT_TEMPLATES, name) for name in objects if name}
         self._best: dict[str, list[np.ndarray]] = {name: [] for name in self._wanted}
+        self._under_way = deque[Future[np.ndarray]]()
 
     def observe(self, frame: Frame) -> None:
-        if not self._wanted or not self._is_due(frame):
-            return
-        vector = self.workshop.cache.array(digest(self._identity, frame.rgb), lambda: self._embed(frame.rgb))
-        for name, best in self._best.items():
-            best.append(vector)
-            if len(best) > KEPT_FRAMES:
-                del best[int((np.array(best) @ self._wanted[name]).argmin())]
+        if self._wanted and self._is_due(frame):
+            self._under_way.append(self._encoder.start(frame))
+            self._take(leave=core_count())
+
+    def _take(self, leave: int) -> None:
+        while len(self._under_way) > leave:
+            vector = self._under_way.popleft().result()
+            for name, best in self._best.items():
+                best.append(vector)
+                if len(best) > KEPT_FRAMES:
+                    del best[int((np.array(best) @ self._wanted[name]).argmin())]
 
     def answer(self, question: Question) -> Reply:
+        self._take(leave=0)
         name = object_of(question.text)
         if not (name and question.options and self._best[name]):
             return None
@@ -90,20 +92,30 @@ class NoSense(Method):
         places = {place: self._ensemble(PLACE_TEMPLATES, name, place) for order in orders.values() for place in order}
         return best_option(self._best[name], orders, places)
 
-    @torch.inference_mode()
-    def _embed(self, rgb: np.ndarray) -> np.ndarray:
-        runtime, model = self.workshop.runtime, self._model
-        pixels = self._transform(Image.fromarray(rgb))[None].to(runtime.device, runtime.dtype)
-        return unit_vectors(model.get_submodule("visual")(pixels))[0]
-
-    @torch.inference_mode()
     def _ensemble(self, templates: Sequence[str], *words: str) -> np.ndarray:
-        model: Any = self._model
-        texts = [template.format(*words) for template in templates]
-        vectors = self.workshop.cache.array(
-            digest(self._identity, texts), lambda: unit_vectors(model.encode_text(self._tokenizer(texts)))
-        )
-        return vectors.mean(0) / np.linalg.norm(vectors.mean(0))
+        return unit_vectors(self._encoder.embed_texts([template.format(*words) for template in templates]).mean(0))
+
+
+class Encoder(Protocol):
+    checkpoints: list[Checkpoint]
+    runtime_name: str
+
+    def start(self, frame: Frame) -> Future[np.ndarray]: ...
+
+    def embed_texts(self, texts: Sequence[str]) -> np.ndarray: ...
+
+
+class TunedEncoder:
+    def __init__(self, workshop: Workshop) -> None:
+        checkpoint = find_checkpoint(DEFAULT_MODELS["image_text"])
+        self._models = CachedModels({"image_text": checkpoint}, workshop.device, workshop.cache)
+        self.checkpoints, self.runtime_name = [checkpoint], self._models.runtime.name
+
+    def start(self, frame: Frame) -> Future[np.ndarray]:
+        return self._models.workers.submit(self._models.embed_image, frame.working()[0])
+
+    def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
+        return embed_texts(self._models, texts)
 
 
 def object_of(question: str) -> str | None:

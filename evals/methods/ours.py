@@ -27,6 +27,10 @@ class Perceiving(Method):
         self.models = workshop.perception(Settings(**self.options))
         self.checkpoints = list(self.models.checkpoints.values())
 
+    @property
+    def runtime_name(self) -> str:
+        return self.models.runtime.name
+
 
 class Hippocam(Perceiving):
     suites = (*Method.suites, "grounding")
@@ -40,7 +44,7 @@ class Hippocam(Perceiving):
         self._agent.begin("video", captions=sentences_of(narration))
 
     def observe(self, frame: Frame) -> None:
-        self._agent.observe(frame.rgb, frame.time_s)
+        self._agent.observe_frame(frame)
 
     def answer(self, question: Question) -> Reply:
         answer = self._agent.ask("\n".join([question.text, *question.options]))
