@@ -57,6 +57,8 @@ def _parser() -> argparse.ArgumentParser:
     watch.add_argument("--memory", required=True, type=Path, metavar="DIR", help="started if it doesn't exist")
     watch.add_argument("--tell-me", metavar="THING", help='print a line whenever it is seen: "a cat"', **repeated)
     watch.add_argument("--view", action="store_true", help="show the viewer while watching")
+    watch.add_argument("--each", action="store_true", help="give each recording a memory of its own, inside DIR")
+    add_cluster_options(watch)
 
     ask = commands.add_parser("ask", help="ask a memory or a video a question")
     ask.add_argument("target", metavar="DIR_OR_VIDEO", help="a video is watched once, and its memory reused")
@@ -94,6 +96,13 @@ def _parser() -> argparse.ArgumentParser:
     for command in (watch, ask, objects, view, forget, rebuild):
         _add_settings(command.add_argument_group("settings"))
     return parser
+
+
+def add_cluster_options(command: argparse.ArgumentParser) -> None:
+    cluster = command.add_argument_group("cluster")
+    cluster.add_argument("--ray", metavar="ADDRESS", help="spread the videos over this Ray cluster: auto or HOST:PORT")
+    cluster.add_argument("--cpus", type=int, default=2, metavar="N", help="for each video there (default: 2)")
+    cluster.add_argument("--gpus", type=float, default=0, metavar="SHARE", help="for each video there (default: 0)")
 
 
 def _add_settings(settings: Any) -> None:

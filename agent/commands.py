@@ -5,7 +5,7 @@ import logging
 import time
 from argparse import Namespace
 from contextlib import ExitStack, suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +23,9 @@ WATCHED_WHOLE = "watched-whole"
 
 
 def watch(options: Namespace) -> None:
+    if options.each or options.ray is not None:
+        _watch_each(options)
+        return
     # Every source is checked before the memory is touched.
     sources, settings = watching.sources_of(options.sources, options), _settings(options)
     with Agent(options.memory, settings) as agent, ExitStack() as stack:
@@ -89,6 +92,21 @@ def rebuild(options: Namespace) -> None:
     rebuilding.rebuild(options.memory, _settings(options))
     with Agent(options.memory) as agent:
         print(printing.summary(agent.objects(), agent.places(), agent.gaps()))
+
+
+def _watch_each(options: Namespace) -> None:
+    from .cluster import cluster_of
+    from .fleet import watch_each
+
+    if not options.each:
+        raise HippocamError("--ray needs --each, since one memory is watched in order, by one process")
+    for name in ("view", "tell_me", "world", "topic", *watching.FOR_EACH_SOURCE):
+        if getattr(options, name):
+            raise HippocamError(f"--each can't take --{name.replace('_', '-')}")
+    settings = _settings(options)
+    settings = replace(settings, vocabulary=settings.vocabulary and Path(settings.vocabulary).absolute())
+    for line in watch_each(options.sources, options.memory, settings, options.fps, cluster_of(options)):
+        print(line, flush=True)
 
 
 def _opened(options: Namespace) -> Agent:

@@ -41,7 +41,7 @@ def rebuild(memory: str | Path, settings: Settings | None = None, models: Models
         }
         models = models or Models(settings.checkpoints(kept), settings.device)
         with closing(Database(Path(scratch))) as new:
-            carried = {key: facts[key] for key in ("vocabulary", "disk_mb") if key in facts}
+            carried = {key: facts[key] for key in ("vocabulary", "disk_mb", "recording") if key in facts}
             # An old object's id must not come to stand for another.
             new.set_facts(
                 carried | {"erasures": facts.get("erasures", 0) + 1, "last sighting": store.last_sighting_id()}

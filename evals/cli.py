@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from ..agent.cli import run_command
+from ..agent.cli import add_cluster_options, run_command
 from ..sensors.errors import HippocamError
 
 SUITES = {
@@ -17,6 +17,7 @@ SUITES = {
     "causal": "Causal2Needles",
     "clavi": "CLAVI",
 }
+SPEED_PARTS = ["watching", "cambrian", "stages", "interfaces"]
 EXTRAS = {"evals": ["pyarrow", "matplotlib"], "rooms": ["moderngl", "skimage", "trimesh"]}
 
 
@@ -58,6 +59,7 @@ def _parser() -> argparse.ArgumentParser:
         if suite == "count":
             kinds = "repeat:N, delay:SECONDS, shuffle:SECONDS, reverse, speed:FACTOR, degraded or half"
             run.add_argument("--variant", metavar="KIND", help=f"replay each video: {kinds}", **several)
+        add_cluster_options(run)
         with_models.append(run)
 
     errors = commands.add_parser("errors", help="put the agent's wrong counts of rendered takes down to their causes")
@@ -68,6 +70,13 @@ def _parser() -> argparse.ArgumentParser:
     probe.add_argument("takes", type=Path, metavar="TAKES")
     probe.add_argument("--limit", type=_positive, default=24, metavar="N", help="the number of questions")
     probe.add_argument("--vlm", metavar="MODEL", help="default: the agent's reasoner")
+
+    speed = commands.add_parser("speed", help="time every stage and interface beside the baselines, with caches off")
+    speed.add_argument("first", type=Path, metavar="VIDEO", help="a walk through a room")
+    speed.add_argument("again", type=Path, metavar="AGAIN", help="another walk through it")
+    speed.add_argument("--long", type=Path, metavar="VIDEO", help="of many rooms, to time against its first tenth")
+    speed.add_argument("--only", choices=SPEED_PARTS, **several)
+    speed.add_argument("--repeats", type=_positive, default=1, metavar="N", help="report the median of this many runs")
 
     score = commands.add_parser("score", help="score predictions that were made anywhere")
     score.add_argument("predictions", type=Path, help="JSON Lines or Parquet, or a run's folder")
@@ -82,8 +91,9 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--out", required=True, type=Path, metavar="FILE")
     train.add_argument("--vlm", metavar="MODEL", help="a SmolVLM2 checkpoint")
 
-    for command in (*with_models, errors, probe, train):
+    for command in (*with_models, errors, probe, train, speed):
         command.add_argument("--device", default="auto", help="cpu, cuda or mps (default: a GPU if there is one)")
+    for command in (*with_models, errors, probe, train):
         caching = command.add_mutually_exclusive_group()
         caching.add_argument("--cache", type=Path, metavar="DIR", help="for model outputs (default: the user's cache)")
         caching.add_argument("--no-cache", action="store_true", help="compute everything, so that times are true")

@@ -5,18 +5,23 @@ import re
 from argparse import Namespace
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
+from pathlib import Path
 from typing import Any
 
+from ..agent.cluster import cluster_of
 from ..sensors.cache import Cache, cache_folder
 from ..sensors.errors import HippocamError
+from .bench import Lineup
+from .cli import SPEED_PARTS
 from .datasets import Dataset
 from .methods import Method, Workshop, find_method
 from .methods.base import VLM
 from .metrics import summarise_splits
 from .report import write_report
 from .results import RunFolder, read_predictions
-from .runner import Entrant, run
+from .runner import showings
 from .variants import Variant
+from .venues import Here, OnCluster
 
 
 def evaluate(options: Namespace) -> None:
@@ -28,22 +33,24 @@ def evaluate(options: Namespace) -> None:
         raise HippocamError("a variant would change the answers at streaming query times; choose other splits")
     kinds = {name: find_method(name, options.command) for name in options.method or ["agent"]}
     chosen = _method_options(options.option, kinds)
+    cluster = cluster_of(options)
     # Side by side, methods share their decoding and tracking, which would flatter their times.
     for names in [[name] for name in kinds] if options.no_cache else [list(kinds)]:
-        workshop = _workshop(options)
-        methods = {name: kinds[name](workshop, chosen[name]) for name in names}
+        own = json.dumps({name: chosen[name] for name in names})
+        lineup = Lineup(options.command, options.data, own, _cache_folder(options), options.device, Path.cwd())
+        venue = OnCluster(lineup, cluster) if cluster else Here(lineup)
         for variant in variants:
             with ExitStack() as stack:
-                entrants = []
-                for name, method in methods.items():
+                folders = {}
+                for name, setup in venue.setups.items():
                     parts = [name] * (len(kinds) > 1) + [str(variant)] * (len(variants) > 1)
                     path = options.out.joinpath(*(re.sub(r"[^\w.-]", "-", part) for part in parts))
-                    folder = stack.enter_context(
-                        closing(RunFolder(path, _setup(options, dataset, name, method, variant)))
-                    )
-                    folder.expect(rows)
-                    entrants.append(Entrant(method, folder))
-                run(dataset, rows, entrants, workshop, variant)
+                    setup = setup | {"variant": variant and str(variant)}
+                    folders[name] = stack.enter_context(closing(RunFolder(path, setup)))
+                    folders[name].expect(rows)
+                for outcomes in venue.show(showings(rows, folders, variant)):
+                    for name, outcome in outcomes.items():
+                        folders[name].add(*outcome)
     print(write_report([options.out], options.out))
 
 
@@ -58,6 +65,13 @@ def probe(options: Namespace) -> None:
     from .quag import probe_table
 
     print(probe_table(Models({}, options.device).reasoner(options.vlm or VLM), options.takes, options.limit))
+
+
+def speed(options: Namespace) -> None:
+    from .speed import speed_report
+
+    parts = options.only or SPEED_PARTS
+    print(speed_report(options.first, options.again, options.long, parts, options.repeats, options.device))
 
 
 def score(options: Namespace) -> None:
@@ -94,7 +108,11 @@ def build(options: Namespace) -> None:
 
 
 def _workshop(options: Namespace) -> Workshop:
-    return Workshop(Cache(None if options.no_cache else options.cache or cache_folder() / "evals"), options.device)
+    return Workshop(Cache(_cache_folder(options)), options.device)
+
+
+def _cache_folder(options: Namespace) -> Path | None:
+    return None if options.no_cache else options.cache or cache_folder() / "evals"
 
 
 def _method_options(given: list[str], kinds: Mapping[str, type[Method]]) -> dict[str, dict[str, Any]]:
@@ -116,17 +134,3 @@ def _method_options(given: list[str], kinds: Mapping[str, type[Method]]) -> dict
                 raise HippocamError(f"the option {key} takes a value like {json.dumps(own[key])}, not {written}")
             own[key] = value
     return chosen
-
-
-def _setup(options: Namespace, dataset: Dataset, name: str, method: Method, variant: Variant | None) -> dict[str, Any]:
-    return {
-        "suite": options.command,
-        "data": f"{options.data}@{dataset.revision}" if dataset.revision else str(dataset.folder.resolve()),
-        "method": name,
-        "options": method.options,
-        "variant": variant and str(variant),
-        "knows_questions": method.knows_questions,
-        "models": {checkpoint.name: checkpoint.revision for checkpoint in method.checkpoints},
-        "runtime": method.runtime_name if method.checkpoints else None,
-        "cached": not options.no_cache,
-    }

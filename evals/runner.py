@@ -4,9 +4,10 @@ import logging
 import math
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from tqdm import tqdm
@@ -14,8 +15,9 @@ from tqdm import tqdm
 from ..sensors.errors import HippocamError
 from ..sensors.frames import Frame
 from ..sensors.opening import open_source
+from .bench import Bench
 from .datasets import Dataset, Question, Row, showing_of, video_of
-from .methods.base import BestConstant, Method, Reply, Workshop
+from .methods.base import BestConstant, Method, Reply
 from .metrics import best_constant, split_of, truth_of
 from .results import RunFolder
 from .variants import Variant, as_shown
@@ -28,16 +30,26 @@ class BrokenVideoError(HippocamError):
 
 
 @dataclass(frozen=True)
-class Entrant:
-    method: Method
-    folder: RunFolder
+class Showing:
+    """One video, with the questions that each method has yet to answer on it."""
+
+    title: str
+    rows: dict[str, list[Row]]
+    variant: Variant | None
+    constants: dict[str, int]
+
+
+class Outcome(NamedTuple):
+    rows: list[Row]
+    seconds: float
+    video_s: float
 
 
 class Sitting:
     """One method answering the questions on one video."""
 
-    def __init__(self, entrant: Entrant, rows: list[Row], constants: dict[str, int]) -> None:
-        self.method, self.folder, self.rows = entrant.method, entrant.folder, rows
+    def __init__(self, method: Method, rows: list[Row], constants: dict[str, int]) -> None:
+        self.method, self.rows = method, list(rows)
         self.seconds = 0.0
         self._constants = constants
         times = [row.get("query_times") or [math.inf] for row in rows]
@@ -82,48 +94,52 @@ class Sitting:
         self.seconds += time.perf_counter() - started
 
 
-def run(
-    dataset: Dataset, rows: list[Row], entrants: Sequence[Entrant], workshop: Workshop, variant: Variant | None
-) -> None:
+def showings(rows: list[Row], folders: Mapping[str, RunFolder], variant: Variant | None) -> list[Showing]:
+    """What is left to do, for the method of each folder."""
     by_video, truths = defaultdict[str, list[Row]](list), defaultdict[str, list[float]](list)
     for row in rows:
         by_video[showing_of(row)].append(row)
-    if any(isinstance(entrant.method, BestConstant) for entrant in entrants):
-        for row in rows:
+        if "constant" in folders:
             truths[split_of(row)] += np.ravel(truth_of(row)).astype(float).tolist()
-    constants = {split: best_constant(own) for split, own in truths.items()}
-
-    for number, (name, own) in enumerate(by_video.items(), 1):
-        pending = [(entrant, list(filter(entrant.folder.lacks, own))) for entrant in entrants]
-        sittings = [Sitting(entrant, lacking, constants) for entrant, lacking in pending if lacking]
-        for sitting in sittings:
-            if not sitting.method.watches:
-                _sit([sitting], [])
-        if watching := [sitting for sitting in sittings if sitting.method.watches]:
-            workshop.next_video()
-            try:
-                _sit(watching, _frames(dataset, own[0], variant, f"{number}/{len(by_video)} {name}"))
-            except BrokenVideoError as error:
-                log.warning("Scored as wrong: %s", error)
-                for sitting in watching:
-                    sitting.folder.add([row | {"prediction": None, "error": str(error)} for row in sitting.rows], 0, 0)
+    constants, found = {split: best_constant(own) for split, own in truths.items()}, []
+    for number, (title, own) in enumerate(by_video.items(), 1):
+        lacking = {name: left for name, folder in folders.items() if (left := list(filter(folder.lacks, own)))}
+        found += [Showing(f"{number}/{len(by_video)} {title}", lacking, variant, constants)] * bool(lacking)
+    return found
 
 
-def _sit(sittings: list[Sitting], frames: Iterable[Frame]) -> None:
+def show(bench: Bench, showing: Showing) -> dict[str, Outcome]:
+    sittings = {name: Sitting(bench.methods[name], rows, showing.constants) for name, rows in showing.rows.items()}
+    watching, outcomes = {name: one for name, one in sittings.items() if one.method.watches}, {}
+    for name in sittings.keys() - watching.keys():
+        outcomes |= _sit({name: sittings[name]}, [])
+    if watching:
+        bench.workshop.next_video()
+        row = next(iter(watching.values())).rows[0]
+        try:
+            outcomes |= _sit(watching, _frames(bench.dataset, row, showing.variant, showing.title))
+        except BrokenVideoError as error:
+            log.warning("Scored as wrong: %s", error)
+            for name, sitting in watching.items():
+                wrong = [row | {"prediction": None, "error": str(error)} for row in sitting.rows]
+                outcomes[name] = Outcome(wrong, 0, 0)
+    return outcomes
+
+
+def _sit(sittings: Mapping[str, Sitting], frames: Iterable[Frame]) -> dict[str, Outcome]:
     started, video_s = time.perf_counter(), 0.0
     with ExitStack() as ending:
-        for sitting in sittings:
+        for sitting in sittings.values():
             sitting.begin()
             ending.callback(sitting.method.end)
         for frame in frames:
             video_s = frame.time_s
-            for sitting in sittings:
+            for sitting in sittings.values():
                 sitting.observe(frame)
-        for sitting in sittings:
+        for sitting in sittings.values():
             sitting.ask_before(None)
-    decoding_s = time.perf_counter() - started - sum(sitting.seconds for sitting in sittings)
-    for sitting in sittings:
-        sitting.folder.add(sitting.answered(), sitting.seconds + decoding_s, video_s)
+    decoding_s = time.perf_counter() - started - sum(sitting.seconds for sitting in sittings.values())
+    return {name: Outcome(one.answered(), one.seconds + decoding_s, video_s) for name, one in sittings.items()}
 
 
 def _frames(dataset: Dataset, row: Row, variant: Variant | None, title: str) -> Iterator[Frame]:

@@ -16,6 +16,7 @@ def overlaps_of(things: list[list[Group]]) -> Iterator[tuple[float, float]]:
     owner = np.full(len(groups[0].evidence.frames) if groups else 0, -1)
     for number, group in enumerate(groups):
         owner[group.rows] = number
+    profiles = np.array([group.profile for group in groups])
     for own in things:
         group = max(own, key=lambda one: one.strength)
         evidence, rows = group.evidence, group.rows[:: 1 + len(group.rows) // 40]
@@ -28,6 +29,8 @@ def overlaps_of(things: list[list[Group]]) -> Iterator[tuple[float, float]]:
         shares = share_inside(evidence.boxes[rows, None], evidence.boxes[others])
         shares *= evidence.frames[rows, None] == evidence.frames[others]
         kinship = evidence.profiles[rows] @ evidence.profiles[others].T
+        # A loose box on a cupboard may take in a sofa, and so look like one.
+        kinship = kinship.clip(max=(profiles @ group.profile)[owner[others]])
         crowding = (shares * ((kinship - ALIKE) / 0.25).clip(0, 1)).sum(1).clip(0, 1).mean()
         around = np.bincount(owner[others], (shares > 0.85).sum(0), len(groups)) / len(rows)
         wholes = (number for number in np.flatnonzero(around > 0.3) if _holds(groups[number], group))

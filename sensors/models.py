@@ -86,7 +86,9 @@ class Models:
         from .networks.siglip import SiglipTexts
 
         kind = OwlTexts if role == "spotter" else SiglipTexts
-        vectors = unit_vectors(self._once(kind, lambda: kind(self.checkpoints[role].folder))(texts))
+        # A tokenizer can't be shared between threads.
+        with self._loading:
+            vectors = unit_vectors(self._once(kind, lambda: kind(self.checkpoints[role].folder))(texts))
         return np.column_stack([vectors, np.ones(len(vectors), np.float32)]) if role == "spotter" else vectors
 
     def runner(self, name: str) -> Runner:

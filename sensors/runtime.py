@@ -75,6 +75,9 @@ def network_digest(name: str) -> str:
 
 
 def core_count() -> int:
+    """Those that this process may use. Ray and Slurm say how many in OMP_NUM_THREADS."""
+    if (given := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(given):
+        return int(given)
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from hippocam.agent import Agent
 from hippocam.agent.cli import main
 from media import demo_frames, write_video
 
@@ -32,7 +33,8 @@ def test_listing_a_folder_that_is_no_memory_makes_none(capsys, tmp_path):
 
 @pytest.mark.models
 def test_json_answers_are_one_a_line_and_need_no_model(demo_memory):
-    program = "import sys; from hippocam.agent.cli import main; main(); assert 'torch' not in sys.modules"
+    program = "import sys; from hippocam.agent import Agent
+from hippocam.agent.cli import main; main(); assert 'torch' not in sys.modules"
     command = [sys.executable, "-c", program, "ask", demo_memory, "How many chairs?", "¿Cuántas sillas hay?", "--json"]
     chairs, why = map(json.loads, subprocess.check_output(command).splitlines())
     assert list(chairs) == ["question", "text", "value", "range", "steps", "evidence"]
@@ -64,3 +66,20 @@ def test_asking_a_video_watches_it_once_and_boxes_are_in_its_own_pixels(capsys, 
     assert "real time" not in reusing
     listing = run(capsys, "objects", reusing.strip().removeprefix("Using the memory in "), "--csv")[1]
     assert {row["source"] for row in csv.DictReader(listing.splitlines())} == {"'=clip.mp4"}
+
+
+@pytest.mark.models
+def test_each_recording_gets_its_own_memory_once_and_a_bad_one_stops_no_other(capsys, tmp_path):
+    videos = [tmp_path / name / "clip.mp4" for name in ("one", "two", "bad")]
+    for video, start_s in zip(videos, (6, 30, 0)):
+        video.parent.mkdir()
+        write_video(video, demo_frames(start_s, start_s + 2))
+    videos[2].write_bytes(b"")
+    command = "watch", *videos, "--each", "--memory", tmp_path / "all"
+    (status, out, err), (_, again, _) = run(capsys, *command), run(capsys, *command)
+    assert (status, len(out.splitlines()), sorted(out.splitlines())) == (1, 2, sorted(again.splitlines()))
+    assert "the file is empty" in err and "1 of 3 recordings" in err
+    with Agent(tmp_path / "all/one/clip.mp4.memory") as agent:
+        assert [len(place.visits) for place in agent.places()] == [1]
+    write_video(videos[0], demo_frames(0, 1))
+    assert "as it now is" in run(capsys, *command)[2]

@@ -1,6 +1,7 @@
 import sqlite3
 import threading
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -163,3 +164,27 @@ def test_a_live_agent_keeps_the_newest_frames_and_hands_back_the_workers_faults(
             agent.flush()
         assert agent.dropped in (7, 8)
     assert sqlite3.connect(tmp_path / "memory.sqlite").execute("SELECT start_s FROM sources").fetchone()[0] >= 7
+
+
+def test_a_live_agent_watches_on_while_the_scene_is_derived_and_then_stores_it(scanned, models, scan):
+    called, hold = threading.Event(), threading.Event()
+
+    def stored(query):
+        with closing(sqlite3.connect(scanned / "memory.sqlite")) as sql:
+            return sql.execute(query).fetchone()[0]
+
+    with LiveAgent(scanned, models=models) as agent:
+        agent.on("revisit", lambda _: (called.set(), hold.wait(120)))
+        agent.begin("again")
+        for frame in scan[:-45]:
+            agent.observe(*frame)
+            agent.flush()
+            if called.is_set():
+                break
+        assert called.wait(60)
+        before = stored("SELECT count(*) FROM keyframes"), stored("SELECT basis FROM derived WHERE slot = 'scene'")
+        play(agent, scan[-45:], "later")
+        agent.flush()
+        assert stored("SELECT count(*) FROM keyframes") > before[0]
+        hold.set()
+    assert stored("SELECT basis FROM derived WHERE slot = 'scene'") != before[1]

@@ -1,3 +1,4 @@
+import io
 import sqlite3
 from contextlib import closing
 
@@ -5,9 +6,13 @@ import numpy as np
 import pytest
 from hippocam.agent.recorder import Feed
 from hippocam.memory.database import FILE_NAME, FORMAT_VERSION, Database
+from hippocam.memory.packing import pack, unpack
 from hippocam.memory.store import Store
 from hippocam.memory.vectors import VectorIndex
 from hippocam.sensors.errors import HippocamError
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 
 
 @pytest.fixture
@@ -60,3 +65,11 @@ def test_other_files_are_left_alone(tmp_path, name, cause):
     with pytest.raises(HippocamError, match=cause):
         Database(tmp_path)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "precious " * 100)]
+
+
+@given(arrays(st.sampled_from(["f2", "f4", "i2", "?"]), array_shapes(min_dims=1, min_side=0)))
+def test_packed_arrays_are_in_numpys_own_format(array):
+    saved = io.BytesIO()
+    np.save(saved, np.asfortranarray(array))
+    for again in (unpack(pack(array.T)).T, np.load(io.BytesIO(pack(array))), unpack(saved.getvalue())):
+        np.testing.assert_array_equal(again, array, strict=True)

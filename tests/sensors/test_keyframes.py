@@ -3,6 +3,7 @@ from hippocam.sensors.features import find_features, match_features
 from hippocam.sensors.frames import Frame
 from hippocam.sensors.images import equalised_grey
 from hippocam.sensors.keyframes import KeyframeSelector
+from hippocam.sensors.tracks import PointTracker
 from media import pan, wallpaper
 
 
@@ -53,3 +54,15 @@ def test_features_match_the_same_wall_in_other_light_and_not_another_wall():
     assert len(pairs) > 100
     assert np.allclose(np.median(here.points[pairs[:, 0]] - moved.points[pairs[:, 1]], axis=0), [200, 0], atol=1)
     assert len(match_features(here, other)) < 25
+
+
+def test_a_noisy_still_camera_is_hardly_tracked_yet_misses_neither_a_flash_nor_a_slow_change(monkeypatch):
+    rng, wall, followed, follow = np.random.default_rng(0), wallpaper(0)[:, :640], [], PointTracker.follow
+    monkeypatch.setattr(PointTracker, "follow", lambda *given: followed.append(1) or follow(*given))
+    images = [(wall + rng.integers(-4, 5, wall.shape)).clip(0, 255).astype(np.uint8) for _ in range(150)]
+    assert (len(views_of(images)), len(followed) < 20) == (1, True)
+    images[40][100:260, 200:360] = (255, 0, 255)
+    for number in range(90, 150):
+        images[number][300:380, 100:180] = wall[300:380, 100:180] * ((149 - number) / 60)
+    numbers = [round(15 * view.time_s) for view in views_of(images)]
+    assert 40 in numbers and numbers[-1] > 100

@@ -1,17 +1,14 @@
-import numpy as np
 import pytest
 import torch
 import transformers
 from hippocam.agent import Agent, Settings
 from hippocam.agent.settings import DEFAULT_MODELS, SENTENCE_MODEL
 from hippocam.sensors.checkpoints import find_checkpoint
-from hippocam.sensors.detector import DetrDetector
 from hippocam.sensors.errors import HippocamError
 from hippocam.sensors.finder import ZeroShotFinder
-from hippocam.sensors.runtime import Runtime, load_transformer
-from hippocam.sensors.spotter import OwlSpotter
+from hippocam.sensors.models import Models
+from hippocam.sensors.torch_runtime import TorchRuntime
 from media import demo_frames
-from transformers import AutoModelForObjectDetection
 
 
 def test_a_local_model_is_known_by_its_weights(tmp_path):
@@ -37,28 +34,10 @@ def test_a_download_sends_no_telemetry_and_fails_in_one_line(monkeypatch):
     assert was_off == [True]
 
 
-def test_an_unknown_device_is_refused():
-    with pytest.raises(HippocamError, match="abacus"):
-        Runtime.choose("abacus")
-
-
 @pytest.mark.models
-def test_folding_the_norms_leaves_the_detector_as_it_was(models):
-    folder, runtime = models.checkpoints["detector"].folder, Runtime(torch.device("cpu"), torch.float32)
-    rgb = demo_frames(7, 7.1)[0][0]
-    with torch.inference_mode():
-        logits = load_transformer(AutoModelForObjectDetection, folder)(runtime.pixels([rgb])).logits[0]
-    scores = DetrDetector(folder, runtime).detect(rgb).scores
-    assert len(scores) > 3
-    assert np.abs(scores[:, None] - (1 - logits.softmax(-1)[:, -1]).numpy()).min(1).max() < 0.002
-
-
-@pytest.mark.models
-def test_a_frame_has_the_same_vector_with_its_grid_as_without(models):
-    rgb = demo_frames(31, 31.1)[0][0]
-    vector, _ = models.image_text.embed_frame(rgb)
-    assert vector @ models.image_text.embed_images([rgb])[0] > 0.999
-    bathroom, forest = models.image_text.embed_texts(["a bathroom", "a forest"]) @ vector
+def test_a_frame_is_nearest_to_the_words_for_it(models):
+    vector = models.look(demo_frames(31, 31.1)[0][0]).moment()
+    bathroom, forest = models.embed_texts("image_text", ["a bathroom", "a forest"]) @ vector
     assert bathroom > forest + 0.03
 
 
@@ -84,13 +63,13 @@ def test_a_tiny_random_zero_shot_detector_runs_through_its_adapter(tmp_path, mod
     torch.manual_seed(0)
     transformers.AutoModelForZeroShotObjectDetection.from_config(config).save_pretrained(tmp_path)
     processor.save_pretrained(tmp_path)
-    runtime, rgb = Runtime(torch.device("cpu"), torch.float32), demo_frames(7, 7.1)[0][0]
+    runtime, rgb = TorchRuntime(torch.device("cpu"), torch.float32), demo_frames(7, 7.1)[0][0]
     boxes, chances = ZeroShotFinder(tmp_path, runtime).find(rgb, "socket")
     assert boxes.shape == (len(chances), 4) and len(chances)
     assert (boxes >= 0).all() and (boxes <= [640, 480, 640, 480]).all()
     if architecture == "owlv2":
-        spotter = OwlSpotter(tmp_path, runtime)
-        assert (spotter.spot(rgb).traits @ spotter.embed_texts(["a socket"]).T).shape == (20 * 15, 1)
+        own = Models({"spotter": find_checkpoint(str(tmp_path))})
+        assert (own.look(rgb).spots.traits @ own.embed_texts("spotter", ["a socket"]).T).shape == (20 * 15, 1)
 
 
 @pytest.mark.models

@@ -1,0 +1,100 @@
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+from hippocam.sensors.batching import Batcher
+from hippocam.sensors.boxes import iou
+from hippocam.sensors.checkpoints import Checkpoint
+from hippocam.sensors.errors import HippocamError
+from hippocam.sensors.models import Models
+from hippocam.sensors.networks.base import Normaliser
+from hippocam.sensors.runtime import choose_runtime
+from hippocam.sensors.torch_runtime import TorchRuntime, load_transformer
+from media import demo_frames
+from transformers import AutoModelForObjectDetection
+
+
+@pytest.fixture(scope="module")
+def exact(models):
+    """The path that a GPU takes, here on the CPU in full precision."""
+    own = Models(models.checkpoints)
+    own.runtime = TorchRuntime(torch.device("cpu"), torch.float32)
+    return own
+
+
+def test_an_unknown_device_is_refused():
+    with pytest.raises(HippocamError, match="abacus"):
+        choose_runtime("abacus")
+
+
+def test_openvino_and_nncf_start_without_their_telemetry():
+    program = (
+        "import sys, hippocam.sensors.compiling, nncf.telemetry, openvino.tools.ovc.telemetry_utils as ov;"
+        "print(ov.tm.__name__, type(nncf.telemetry.telemetry).__name__, 'openvino_telemetry' in sys.modules)"
+    )
+    said = subprocess.check_output([sys.executable, "-c", program], text=True).split()[-3:]
+    assert said == ["openvino.tools.ovc.telemetry_stub", "NNCFTelemetryStub", "False"]
+
+
+def test_what_queues_up_is_run_together_by_shape_and_each_gets_its_own_back():
+    sizes, busy, hold = [], threading.Event(), threading.Event()
+
+    def run(batch):
+        busy.set()
+        hold.wait()
+        sizes.append(len(batch))
+        return [batch * 2]
+
+    batcher, batches = Batcher(run), [np.full((1, 2 + number // 4), number) for number in range(6)]
+    with ThreadPoolExecutor(6) as pool:
+        results = [pool.submit(batcher, batches[0])]
+        busy.wait()
+        results += [pool.submit(batcher, batch) for batch in batches[1:]]
+        while len(batcher._arrivals) < 5:
+            time.sleep(0.001)
+        hold.set()
+    assert sorted(sizes) == [1, 2, 3]
+    assert all(np.array_equal(result.result()[0], batch * 2) for result, batch in zip(results, batches))
+
+
+@pytest.mark.models
+@pytest.mark.parametrize("window", [np.s_[:], np.s_[60:420], np.s_[:, 140:500]])
+def test_the_compiled_networks_agree_with_torch_on_any_shape(models, exact, window):
+    rgb = np.ascontiguousarray(demo_frames(7.3, 7.4)[0][0][window])
+    quick, true = models.look(rgb), exact.look(rgb)
+    sure = true.detections.boxes[true.detections.scores > 0.95]
+    assert len(sure) > 1 and iou(sure[:, None], quick.detections.boxes[None]).max(1).min() > 0.8
+    assert min(quick.place @ true.place, quick.moment() @ true.moment()) > 0.99
+    assert (quick.describe(sure) * true.describe(sure)).sum(1).min() > 0.98
+    query = models.embed_texts("spotter", ["a photo of a chair."])[0]
+    odds = true.spots.traits @ query
+    assert np.abs(quick.spots.traits @ query - odds)[odds > -2.5].mean() < 0.25
+
+
+@pytest.mark.models
+def test_a_batch_gives_what_its_pictures_give_alone(exact):
+    pictures = np.array([rgb[:224, :224] for rgb, _ in demo_frames(7, 8)[::8]])
+    for name in ("appearance", "detector", "spotter", "image_text"):
+        together, alone = exact.runner(name).run(pictures), exact.runner(name).run(pictures[1:])
+        assert all(np.allclose(both[1:], one, atol=0.02) for both, one in zip(together, alone))
+
+
+@pytest.mark.models
+def test_folding_the_norms_leaves_the_detector_as_it_was(exact):
+    rgb = demo_frames(7, 7.1)[0][0]
+    model = load_transformer(AutoModelForObjectDetection, exact.checkpoints["detector"].folder)
+    with torch.inference_mode():
+        logits = model(Normaliser()(torch.from_numpy(rgb[None]))).logits
+    assert np.allclose(exact.runner("detector").run(rgb[None])[0], logits.numpy(), atol=0.02)
+
+
+@pytest.mark.models
+def test_a_checkpoint_of_another_kind_is_refused_in_one_line(models):
+    wrong = Models({"spotter": Checkpoint("dino", "wrong", models.checkpoints["appearance"].folder)})
+    with pytest.raises(HippocamError, match=r"^can't prepare the models: [^\n]+$"):
+        wrong.runner("spotter")
