@@ -7,7 +7,7 @@ import platform
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Lock
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 HAS_INT8 = platform.machine().lower() in ("x86_64", "amd64")
 MOST_THREADS = 4
 REFUSED = 3
-_importing = Lock()
+_importing, _starting = Lock(), Lock()
 
 
 @contextmanager
@@ -80,23 +80,31 @@ class CompiledRuntime(Runtime):
             "INFERENCE_PRECISION_HINT": self._half if notes["bears_bf16"] else "f32",
             "DYNAMIC_QUANTIZATION_GROUP_SIZE": "128",
         }
-        model, idle = self._core.compile_model(folder / "network.xml", "CPU", options), SimpleQueue[Any]()
-
-        def run(batch: np.ndarray) -> list[np.ndarray]:
-            request = None
-            with suppress(Empty):
-                request = idle.get_nowait()
-            request = request or model.create_infer_request()
-            outputs = list(request.infer(batch).values())
-            idle.put(request)
-            return outputs
-
-        return Runner(run, notes["facts"])
+        return Runner(_Requests(self._core.compile_model(folder / "network.xml", "CPU", options)), notes["facts"])
 
     @staticmethod
     def _missing(blueprints: Sequence[Blueprint]) -> list[tuple[str, str, str]]:
         folders = {one: _folder_of(one) for one in blueprints}
         return [(one.name, str(one.checkpoint.folder), str(own)) for one, own in folders.items() if not own.exists()]
+
+
+class _Requests:
+    """Runs a compiled network, with a request of its own for each thread that is in it."""
+
+    def __init__(self, model: Any) -> None:
+        self._model, self._idle, self._has_run = model, SimpleQueue[Any](), False
+
+    def __call__(self, batch: np.ndarray) -> list[np.ndarray]:
+        try:
+            request = self._idle.get_nowait()
+        except Empty:
+            request = self._model.create_infer_request()
+        # OpenVINO's bindings set themselves up on first use, and deadlock if two threads do that at once.
+        with nullcontext() if self._has_run else _starting:
+            outputs = list(request.infer(batch).values())
+        self._has_run = True
+        self._idle.put(request)
+        return outputs
 
 
 def _folder_of(blueprint: Blueprint) -> Path:

@@ -1,5 +1,6 @@
 import json
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -45,7 +46,7 @@ def cluster():
         port, tools = free.getsockname()[1], Path(sys.executable).parent
         free.close()
         loopback = {"HOME": home, "RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-        environment = os.environ | loopback
+        environment = os.environ | loopback | {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
         options = f"--head --block --port {port} --num-cpus 2 --num-gpus 0 --include-dashboard false --temp-dir {home}"
         command = [tools / "ray", "start", *options.split(), "--object-store-memory", "100000000"]
         with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as head:
@@ -54,7 +55,7 @@ def cluster():
 
             def run(program, *arguments, cwd):
                 command = [tools / program, *map(str, arguments)]
-                subprocess.run(command, cwd=cwd, env=environment, check=True, timeout=400)
+                subprocess.run(command, cwd=cwd, env=environment, check=True, timeout=240)
 
             try:
                 yield run, f"127.0.0.1:{port}"
