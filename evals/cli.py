@@ -18,7 +18,7 @@ SUITES = {
     "clavi": "CLAVI",
 }
 SPEED_PARTS = ["watching", "cambrian", "stages", "interfaces"]
-EXTRAS = {"evals": ["pyarrow", "matplotlib"], "rooms": ["moderngl", "skimage", "trimesh"]}
+EXTRAS = {"evals": ["pyarrow", "matplotlib", "psutil"], "rooms": ["moderngl", "skimage", "trimesh"]}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -78,6 +78,12 @@ def _parser() -> argparse.ArgumentParser:
     speed.add_argument("--only", choices=SPEED_PARTS, **several)
     speed.add_argument("--repeats", type=_positive, default=1, metavar="N", help="report the median of this many runs")
 
+    endurance = commands.add_parser("endurance", help="measure a long patrol, and a memory of many places")
+    endurance.add_argument("video", type=Path, metavar="VIDEO", help="a walk through a room")
+    endurance.add_argument("--out", required=True, type=Path, metavar="DIR", help="a new folder, for the memories")
+    endurance.add_argument("--hours", type=int, default=8, metavar="N", help="of patrol (default: 8; 0 for none)")
+    endurance.add_argument("--places", type=int, default=200, metavar="N", help="default: 200; 0 for none")
+
     score = commands.add_parser("score", help="score predictions that were made anywhere")
     score.add_argument("predictions", type=Path, help="JSON Lines or Parquet, or a run's folder")
 
@@ -91,9 +97,9 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--out", required=True, type=Path, metavar="FILE")
     train.add_argument("--vlm", metavar="MODEL", help="a SmolVLM2 checkpoint")
 
-    for command in (*with_models, errors, probe, train, speed):
+    for command in (*with_models, errors, probe, train, endurance, speed):
         command.add_argument("--device", default="auto", help="cpu, cuda or mps (default: a GPU if there is one)")
-    for command in (*with_models, errors, probe, train):
+    for command in (*with_models, errors, probe, train, endurance):
         caching = command.add_mutually_exclusive_group()
         caching.add_argument("--cache", type=Path, metavar="DIR", help="for model outputs (default: the user's cache)")
         caching.add_argument("--no-cache", action="store_true", help="compute everything, so that times are true")

@@ -71,7 +71,15 @@ def speed(options: Namespace) -> None:
     from .speed import speed_report
 
     parts = options.only or SPEED_PARTS
-    print(speed_report(options.first, options.again, options.long, parts, options.repeats, options.device))
+    for line in speed_report(options.first, options.again, options.long, parts, options.repeats, options.device):
+        print(line, flush=True)
+
+
+def endurance(options: Namespace) -> None:
+    from .speed import endurance_report
+
+    for line in endurance_report(options.video, options.hours, options.places, options.out, _workshop(options)):
+        print(line, flush=True)
 
 
 def score(options: Namespace) -> None:

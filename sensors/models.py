@@ -8,6 +8,7 @@ from threading import RLock
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+from tokenizers import Tokenizer
 
 from .appearance import describe_view
 from .boxes import grid_masks
@@ -34,6 +35,8 @@ NETWORKS = {
     "appearance": ("dino.Dino", "appearance"),
     "detector": ("detr.Detr", "detector"),
     "spotter": ("owl.OwlPictures", "spotter"),
+    "image_text words": ("texts.SiglipTexts", "image_text"),
+    "spotter words": ("texts.OwlTexts", "spotter"),
 }
 READERS: dict[str, Callable[[Runner, np.ndarray], Any]] = {
     "appearance": describe_view, "spotter": spot, "detector": detect, "image_text": embed_picture
@@ -55,7 +58,7 @@ class Models:
     def load(self) -> None:
         """Load now what watching will need, so that a faulty model shows before anything is written."""
         self.runtime.prepare([self._blueprint(name) for name in NETWORKS])
-        for name in NETWORKS:
+        for name in (*READERS, "pooling"):
             self.runner(name)
 
     def keyframe_selector(self) -> KeyframeSelector:
@@ -82,13 +85,10 @@ class Models:
 
     def embed_texts(self, role: str, texts: Sequence[str]) -> np.ndarray:
         """Unit vectors. The spotter's end in a 1, so that their product with a spot's traits is its log odds."""
-        from .networks.owl import OwlTexts
-        from .networks.siglip import SiglipTexts
-
-        kind = OwlTexts if role == "spotter" else SiglipTexts
-        # A tokenizer can't be shared between threads.
-        with self._loading:
-            vectors = unit_vectors(self._once(kind, lambda: kind(self.checkpoints[role].folder))(texts))
+        runner = self.runner(f"{role} words")
+        tokenizer = self._once((Tokenizer, role), lambda: Tokenizer.from_str(runner.facts["tokenizer"]))
+        ids = (np.array([tokenizer.encode(text).ids], np.int64) for text in texts)
+        vectors = unit_vectors(np.vstack([outputs[0] for outputs in self.each(runner.run, ids)]))
         return np.column_stack([vectors, np.ones(len(vectors), np.float32)]) if role == "spotter" else vectors
 
     def runner(self, name: str) -> Runner:

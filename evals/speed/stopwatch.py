@@ -2,8 +2,9 @@
 
 import statistics
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 Row = Sequence[str | float]
 
@@ -22,10 +23,12 @@ class Stopwatch:
         return statistics.median(times)
 
 
-def table(heads: Sequence[str], rows: Iterable[Row]) -> str:
-    """In Markdown."""
+def table(heads: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
+    """The lines of a Markdown table, each as soon as it is measured."""
+    for row in chain([heads, ["---"] * len(heads)], rows):
+        yield f"| {' | '.join(map(_cell, row))} |"
+    yield ""
 
-    def cell(value: str | float) -> str:
-        return value if isinstance(value, str) else f"{value:.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
 
-    return "\n".join(f"| {' | '.join(map(cell, row))} |" for row in (heads, ["---"] * len(heads), *rows))
+def _cell(value: str | float) -> str:
+    return value if isinstance(value, str) else f"{value:.{0 if value >= 100 else 1 if value >= 10 else 2}f}"

@@ -29,26 +29,24 @@ class Race:
         self._paths = (scratch / str(number) for number in count())
         self._memories: dict[Path, Path] = {}
 
-    def rows(self, again: Path, long: Path | None) -> list[Row]:
-        video, still = self.video, clips.still(self.video, self.new_path(".mp4"))
+    def rows(self, again: Path, long: Path | None) -> Iterator[Row]:
+        video, yardstick_s = self.video, self._yardstick_s(self.video)
+        yield _row("New rooms", video, self.new_rooms_s, "yardstick", yardstick_s)
+        yield _row("Known rooms", again, self._agent_s(again, self.memory), "yardstick", self._yardstick_s(again))
+        still = clips.still(video, self.new_path(".mp4"))
+        yield _row("A still camera", still, self._agent_s(still), "yardstick", self._yardstick_s(still))
+        tuned_s = self.method_s(self.method("nosense", RECALL), video, RECALL)
+        yield _row("NoSense, tuned", video, tuned_s, "yardstick", yardstick_s)
         large = clips.resampled(video, self.new_path(".mp4"), (1920, 1080), 30, RESAMPLED_S)
         small = clips.resampled(video, self.new_path(".mp4"), (854, 480), 15, RESAMPLED_S)
-        yardstick_s, tuned_s = self._yardstick_s(video), self.method_s(self.method("nosense", RECALL), video, RECALL)
-        rows = [
-            _row("New rooms", video, self.new_rooms_s, "yardstick", yardstick_s),
-            _row("Known rooms", again, self._agent_s(again, self.memory), "yardstick", self._yardstick_s(again)),
-            _row("A still camera", still, self._agent_s(still), "yardstick", self._yardstick_s(still)),
-            _row("NoSense, tuned", video, tuned_s, "yardstick", yardstick_s),
-            _row("1080p at 30 fps", large, self._agent_s(large), "480p at 15", self._agent_s(small)),
-        ]
+        yield _row("1080p at 30 fps", large, self._agent_s(large), "480p at 15", self._agent_s(small))
         if long:
             tenth_s = self._agent_s(long, until_s=_length_s(long) / 10)
-            rows.append(_row("A long video", long, self._agent_s(long), "10 times its first tenth", 10 * tenth_s))
-        return rows
+            yield _row("A long video", long, self._agent_s(long), "10 times its first tenth", 10 * tenth_s)
 
-    def cambrian(self) -> Row:
+    def cambrian_rows(self) -> Iterator[Row]:
         its_s = self.method_s(self.method("cambrian", COUNT), self.video, COUNT)
-        return _row("New rooms", self.video, self.new_rooms_s, "Cambrian-S baseline", its_s)
+        yield _row("New rooms", self.video, self.new_rooms_s, "Cambrian-S baseline", its_s)
 
     @cached_property
     def new_rooms_s(self) -> float:

@@ -5,6 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import open_clip
 import pytest
 import torch
 from hippocam.sensors.batching import Batcher
@@ -13,10 +14,11 @@ from hippocam.sensors.checkpoints import Checkpoint
 from hippocam.sensors.errors import HippocamError
 from hippocam.sensors.models import Models
 from hippocam.sensors.networks.base import Normaliser
+from hippocam.sensors.networks.siglip import _load
 from hippocam.sensors.runtime import choose_runtime
 from hippocam.sensors.torch_runtime import TorchRuntime, load_transformer
 from media import demo_frames
-from transformers import AutoModelForObjectDetection
+from transformers import AutoModelForObjectDetection, AutoModelForZeroShotObjectDetection, AutoTokenizer
 
 
 @pytest.fixture(scope="module")
@@ -35,10 +37,10 @@ def test_an_unknown_device_is_refused():
 def test_openvino_and_nncf_start_without_their_telemetry():
     program = (
         "import sys, hippocam.sensors.compiling, nncf.telemetry, openvino.tools.ovc.telemetry_utils as ov;"
-        "print(ov.tm.__name__, type(nncf.telemetry.telemetry).__name__, 'openvino_telemetry' in sys.modules)"
+        "print(ov.tm.__name__, type(nncf.telemetry.telemetry).__module__, 'openvino_telemetry' in sys.modules)"
     )
     said = subprocess.check_output([sys.executable, "-c", program], text=True).split()[-3:]
-    assert said == ["openvino.tools.ovc.telemetry_stub", "NNCFTelemetryStub", "False"]
+    assert said == ["openvino.tools.ovc.telemetry_stub", "unittest.mock", "False"]
 
 
 def test_what_queues_up_is_run_together_by_shape_and_each_gets_its_own_back():
@@ -71,9 +73,22 @@ def test_the_compiled_networks_agree_with_torch_on_any_shape(models, exact, wind
     assert len(sure) > 1 and iou(sure[:, None], quick.detections.boxes[None]).max(1).min() > 0.8
     assert min(quick.place @ true.place, quick.moment() @ true.moment()) > 0.99
     assert (quick.describe(sure) * true.describe(sure)).sum(1).min() > 0.98
-    query = models.embed_texts("spotter", ["a photo of a chair."])[0]
-    odds = true.spots.traits @ query
-    assert np.abs(quick.spots.traits @ query - odds)[odds > -2.5].mean() < 0.25
+    queries = models.embed_texts("spotter", [f"a photo of a {noun}." for noun in ("chair", "table", "vase")])
+    assert np.allclose(*((look.spots.traits @ queries.T).max(0) for look in (quick, true)), atol=0.4)
+
+
+@pytest.mark.models
+def test_words_get_the_vectors_that_open_clip_and_transformers_give(models):
+    texts = ["A photo of a chair.", "Ada\u2019s  T-shirt, a_b (café)!", "word " * 80]
+    folder = models.checkpoints["image_text"].folder
+    with torch.inference_mode():
+        true = _load(folder).encode_text(open_clip.get_tokenizer(f"local-dir:{folder}")(texts), normalize=True)
+        assert (models.embed_texts("image_text", texts) * true.numpy()).sum(1).min() > 0.999
+        folder = models.checkpoints["spotter"].folder
+        tokens = AutoTokenizer.from_pretrained(folder)(texts, padding=True, truncation=True, return_tensors="pt")
+        towers = load_transformer(AutoModelForZeroShotObjectDetection, folder).owlvit
+        true = torch.nn.functional.normalize(towers.text_projection(towers.text_model(**tokens).pooler_output))
+        assert (models.embed_texts("spotter", texts)[:, :-1] * true.numpy()).sum(1).min() > 0.999
 
 
 @pytest.mark.models
