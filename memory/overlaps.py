@@ -17,24 +17,30 @@ def overlaps_of(things: list[list[Group]]) -> Iterator[tuple[float, float]]:
     for number, group in enumerate(groups):
         owner[group.rows] = number
     profiles = np.array([group.profile for group in groups])
-    for own in things:
-        group = max(own, key=lambda one: one.strength)
-        evidence, rows = group.evidence, group.rows[:: 1 + len(group.rows) // 40]
-        others = np.setdiff1d(evidence.rows_in(np.unique(evidence.frames[rows])), group.rows)
-        # A weaker double of a thing must not cast doubt on the thing itself.
-        doubles = [
-            number for number in np.unique(owner[others]).tolist() if number < 0 or _doubles(groups[number], group)
-        ]
-        others = others[~np.isin(owner[others], doubles)]
-        shares = share_inside(evidence.boxes[rows, None], evidence.boxes[others])
-        shares *= evidence.frames[rows, None] == evidence.frames[others]
-        kinship = evidence.profiles[rows] @ evidence.profiles[others].T
-        # A loose box on a cupboard may take in a sofa, and so look like one.
-        kinship = kinship.clip(max=(profiles @ group.profile)[owner[others]])
-        crowding = (shares * ((kinship - ALIKE) / 0.25).clip(0, 1)).sum(1).clip(0, 1).mean()
-        around = np.bincount(owner[others], (shares > 0.85).sum(0), len(groups)) / len(rows)
-        wholes = (number for number in np.flatnonzero(around > 0.3) if _holds(groups[number], group))
-        yield float(crowding), float(max((around[number] for number in wholes), default=0))
+    covers = [_cover(max(own, key=lambda one: one.strength), groups, owner, profiles) for own in things]
+    # What is itself a part of something else casts little doubt.
+    wholeness = np.repeat([1 - nesting for _, _, nesting in covers], list(map(len, things)))
+    for shares, owners, nesting in covers:
+        yield float((shares * wholeness[owners]).sum(1).clip(0, 1).mean()), nesting
+
+
+def _cover(
+    group: Group, groups: list[Group], owner: np.ndarray, profiles: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """How far each of its sightings is covered by each other of its kind, whose those others are, and its nesting."""
+    evidence, rows = group.evidence, group.rows[:: 1 + len(group.rows) // 40]
+    others = np.setdiff1d(evidence.rows_in(np.unique(evidence.frames[rows])), group.rows)
+    # A weaker double of a thing must not cast doubt on the thing itself.
+    doubles = [number for number in np.unique(owner[others]).tolist() if number < 0 or _doubles(groups[number], group)]
+    others = others[~np.isin(owner[others], doubles)]
+    shares = share_inside(evidence.boxes[rows, None], evidence.boxes[others])
+    shares *= evidence.frames[rows, None] == evidence.frames[others]
+    # A loose box on a cupboard may take in a sofa, and so look like one.
+    kinship = np.minimum(evidence.profiles[rows] @ evidence.profiles[others].T, profiles[owner[others]] @ group.profile)
+    around = np.bincount(owner[others], (shares > 0.85).sum(0), len(groups)) / len(rows)
+    wholes = (number for number in np.flatnonzero(around > 0.3) if _holds(groups[number], group))
+    nesting = float(max((min(around[number], 1) for number in wholes), default=0))
+    return shares * ((kinship - ALIKE) / 0.25).clip(0, 1), owner[others], nesting
 
 
 def _doubles(other: Group, group: Group) -> bool:

@@ -17,7 +17,7 @@ from .interfaces import QUESTIONS
 from .replay import Projector, Reel
 from .stopwatch import Row, Stopwatch
 
-PATROL_HEADS = ["Hours", "ms a frame", "Resident MB", "Disk MB", "Places", "Objects"]
+PATROL_HEADS = ["Hours", "CPU ms a frame", "Resident MB", "Disk MB", "Places", "Objects"]
 LIGHTS = (1.0, 0.92, 1.08)
 LONGEST_S, PLACE_S = 120.0, 18.0
 
@@ -34,10 +34,10 @@ def patrol_rows(projector: Projector, video: Path, hours: int, folder: Path) -> 
     reels, process = cycle(laps), psutil.Process()
     with Agent(folder, models=projector) as agent:
         for until_s in [step_s, *(3600 * hour for hour in range(1, hours + 1))]:
-            started, from_s = time.perf_counter(), projector.time_s
+            started, from_s = time.process_time(), projector.time_s
             while projector.time_s < until_s:
                 projector.play(next(reels), agent, runs_on=projector.time_s > 0)
-            frame_ms = 1000 * (time.perf_counter() - started) * step_s / (projector.time_s - from_s)
+            frame_ms = 1000 * (time.process_time() - started) * step_s / (projector.time_s - from_s)
             found = str(len(agent.places())), str(len(agent.objects()))
             disk_mb = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
             yield projector.time_s / 3600, frame_ms, process.memory_info().rss / 1e6, disk_mb, *found
