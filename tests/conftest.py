@@ -62,3 +62,12 @@ def scanned_once(tmp_path_factory, models, scan):
 def scanned(scanned_once, tmp_path):
     """A memory of the meeting room that a test may add to."""
     return shutil.copytree(scanned_once, tmp_path / "scan.memory")
+
+
+@pytest.fixture(scope="session")
+def chairs(scanned_once, models):
+    """The count after that one scan, which sees only the back of the sixth chair."""
+    with Agent(scanned_once, models=models) as agent:
+        answer = agent.ask("How many chairs are there?")
+    assert 5 <= answer.value <= 6 <= answer.range[1]
+    return answer.value

@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -68,7 +69,9 @@ def test_a_darker_cropped_recoded_copy_changes_nothing(scanned, models, scan, tm
     with Agent(scanned, models=models) as agent:
         before = agent.objects()
         agent.watch(write_video(tmp_path / "copy.mp4", copy, crf="28"))
-        assert agent.objects() == before
+        for old, new in zip(before, agent.objects(), strict=True):
+            assert new.evidence.last_seen_s > old.evidence.last_seen_s
+            assert replace(new, evidence=replace(new.evidence, last_seen_s=old.evidence.last_seen_s)) == old
         assert [len(place.visits) for place in agent.places()] == [2]
 
 

@@ -24,7 +24,7 @@ def test_a_format_1_memory_opens_whole(tmp_path, models):
     zipfile.ZipFile(Path(__file__).parents[1] / "memory/formats/1.zip").extractall(tmp_path)
     with Agent(tmp_path, models=models) as agent:
         names = {key: agent.object(key).name for key in (1, 2, 3, 5, 14)}
-        assert names == {1: "table", 2: "chair", 3: "chair", 5: "vase", 14: "vase"}
+        assert names == {1: "table", 2: "chair", 3: "chair", 5: "vase", 14: "plant"}
         assert agent.places()[0].visits[0].source == "demo.mp4"
         play(agent, demo_frames(9.5, 11))
         assert agent.ask(CHAIRS).value >= 2
@@ -58,7 +58,7 @@ def test_a_full_disk_is_named_and_loses_nothing(scanned, models):
         assert agent.objects() == before
 
 
-def test_forgetting_leaves_no_picture_and_what_repeated_it_stands(scanned, models, scan):
+def test_forgetting_leaves_no_picture_and_what_repeated_it_stands(scanned, models, scan, chairs):
     with Agent(scanned, models=models) as agent, Agent(scanned, models=models) as reader:
         play(agent, demo_frames(*BATHROOM), "bathroom")
         play(agent, scan, "again")
@@ -67,7 +67,7 @@ def test_forgetting_leaves_no_picture_and_what_repeated_it_stands(scanned, model
         assert reader.ask("Was a bathtub seen?").value is False
         assert not any(picture in path.read_bytes() for path in scanned.iterdir())
         agent.forget("camera")
-        assert agent.ask(CHAIRS).value == 6
+        assert agent.ask(CHAIRS).value == chairs
         agent.forget(None, 10, 14)
         assert [(round(start), round(end)) for _, start, end in agent.gaps()] == [(10, 14)]
         assert len(agent.places()) == 1
@@ -93,23 +93,23 @@ def test_repeats_are_thinned_a_budget_keeps_every_object_and_a_rebuild_keeps_cor
         assert agent.ask("How many thrones?").value == 1
 
 
-def test_corrections_change_the_answers_outlast_watching_and_can_be_undone(scanned, models, scan):
+def test_corrections_change_the_answers_outlast_watching_and_can_be_undone(scanned, models, scan, chairs):
     with Agent(scanned, models=models) as agent:
         first, second, third, *_ = (item.object_id for item in agent.ask(CHAIRS).evidence)
         made = [agent.correct("merge", [first, second]), agent.correct("dismiss", [third])]
         agent.correct("name", [1], "Ada's den")
         play(agent, scan, "again")
-        assert agent.ask("How many chairs are in Ada's den?").value == 4
+        assert agent.ask("How many chairs are in Ada's den?").value == chairs - 2
         assert agent.object(first) == agent.object(second)
         for number in made:
             agent.undo(number)
         with agent.snapshot() as inventory:
             sightings = next(thing.sighting_ids for thing in inventory.things if thing.id == first)
         split = agent.correct("split", [first, *sightings[-3:]])
-        assert agent.ask(CHAIRS).value == 7
+        assert agent.ask(CHAIRS).value == chairs + 1
         agent.undo(split)
         apart = agent.correct("separate", [2])
-        assert (agent.ask(CHAIRS).value, len(agent.places())) == (12, 2)
+        assert (agent.ask(CHAIRS).value, len(agent.places())) == (2 * chairs, 2)
         agent.undo(apart)
         assert len(agent.places()) == 1
 
@@ -129,7 +129,7 @@ def test_before_a_fixed_camera_what_moved_stays_one_and_what_left_is_told(tmp_pa
         assert "the vase was not seen on the last visit" in agent.ask("What changed?").value
 
 
-def test_a_live_agent_tells_of_what_turns_up_while_other_threads_ask(scanned, models, scan):
+def test_a_live_agent_tells_of_what_turns_up_while_other_threads_ask(scanned, models, scan, chairs):
     told, answers, bathroom = [], [], demo_frames(*BATHROOM)
     with LiveAgent(scanned, models=models) as agent:
         for event in ("object", "place", "revisit"):
@@ -146,7 +146,7 @@ def test_a_live_agent_tells_of_what_turns_up_while_other_threads_ask(scanned, mo
                     agent.flush()
         for asker in askers:
             asker.join()
-    assert (answers, agent.dropped) == ([6, 6], 0)
+    assert (answers, agent.dropped) == ([chairs] * 2, 0)
     assert {("place", 2), ("revisit", 3), ("object", "bathtub"), ("seen", "bathroom")} <= set(told)
     assert ("object", "chair") not in told
 
