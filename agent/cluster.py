@@ -1,5 +1,6 @@
 """Spreads independent jobs over a Ray cluster. hippocam never starts one, so it opens no port and reports nothing."""
 
+import logging
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -52,7 +53,7 @@ class Cluster:
 
         if not ray.is_initialized():
             try:
-                ray.init(self.address, logging_level="error", log_to_driver=False)
+                ray.init(self.address, logging_level=logging.ERROR, log_to_driver=False)
             except (ConnectionError, ValueError, RuntimeError) as error:
                 raise HippocamError(f"can't reach a Ray cluster at {self.address}: {error}") from error
         return ray

@@ -1,12 +1,11 @@
 """OWL-ViT and OWLv2, taken apart so that a picture is read without knowing the words."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from transformers import AutoModelForZeroShotObjectDetection, AutoTokenizer
+from transformers import AutoModelForZeroShotObjectDetection
 from transformers.utils.constants import OPENAI_CLIP_MEAN, OPENAI_CLIP_STD
 
 from ..errors import HippocamError
@@ -23,7 +22,7 @@ class OwlPictures(Network):
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
-        model, towers = _load(folder)
+        model, towers = load_owl(folder)
         self.tower, self.normalised = towers.vision_model, Normaliser(OPENAI_CLIP_MEAN, OPENAI_CLIP_STD)
         self.norm, self.box_head, self.class_head = model.layer_norm, model.box_head, model.class_head
         config = model.config.vision_config
@@ -52,21 +51,7 @@ class OwlPictures(Network):
         return table.unflatten(0, (self.side, self.side))[: patches.shape[2], : patches.shape[3]].flatten(0, 1)
 
 
-class OwlTexts:
-    def __init__(self, folder: Path) -> None:
-        model, self._towers = _load(folder)
-        self._longest = model.config.text_config.max_position_embeddings
-        self._tokenizer: Any = AutoTokenizer.from_pretrained(folder, local_files_only=True)
-
-    @torch.inference_mode()
-    def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        tokens = self._tokenizer(
-            list(texts), padding=True, truncation=True, max_length=self._longest, return_tensors="pt"
-        )
-        return self._towers.text_projection(self._towers.text_model(**tokens).pooler_output).numpy()
-
-
-def _load(folder: Path) -> tuple[Any, Any]:
+def load_owl(folder: Path) -> tuple[Any, Any]:
     model = load_transformer(AutoModelForZeroShotObjectDetection, folder)
     if model.config.model_type not in ("owlvit", "owlv2"):
         raise HippocamError(f"the spotter must be an OWL-ViT or OWLv2 checkpoint, and {folder} holds another kind")

@@ -2,7 +2,7 @@
 
 import itertools
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,6 @@ from safetensors.torch import load_file
 
 from ..errors import HippocamError
 from .base import Network, Normaliser
-
-BATCH = 16
 
 
 class SiglipPictures(Network):
@@ -58,27 +56,14 @@ class SiglipPooling(Network):
         return np.zeros((2, self.pool.proj.in_features), np.float32)
 
 
-class SiglipTexts:
-    """On the CPU in full precision, where its large table stays on disk."""
-
-    def __init__(self, folder: Path) -> None:
-        self._model = _load(folder)
-        self._tokenizer: Any = open_clip.get_tokenizer(f"local-dir:{folder}")
-
-    @torch.inference_mode()
-    def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        batches = self._tokenizer(list(texts)).split(BATCH)
-        return torch.cat([self._model.encode_text(batch) for batch in batches]).numpy()
-
-
 def _visual(folder: Path) -> Any:
-    visual = _load(folder).visual
+    visual = load_siglip(folder).visual
     if getattr(getattr(visual, "trunk", None), "attn_pool", None) is None:
         raise HippocamError(f"watching needs a SigLIP or SigLIP2 checkpoint, and {folder} holds another kind")
     return visual
 
 
-def _load(folder: Path) -> Any:
+def load_siglip(folder: Path) -> Any:
     # Built without storage and then pointed at the file, which skips seconds of random initialisation.
     with torch.device("meta"), _without_warnings():
         model: Any = open_clip.create_model(f"local-dir:{folder}", load_weights=False, device="meta")

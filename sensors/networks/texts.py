@@ -12,8 +12,8 @@ from tokenizers import Regex, normalizers
 from transformers import AutoTokenizer
 
 from .base import Network
-from .owl import _load as load_owl
-from .siglip import _load as load_siglip
+from .owl import load_owl
+from .siglip import load_siglip
 
 # SigLIP learned from text in lower case, without punctuation.
 CANONICAL = [

@@ -14,7 +14,7 @@ from hippocam.sensors.checkpoints import Checkpoint
 from hippocam.sensors.errors import HippocamError
 from hippocam.sensors.models import Models
 from hippocam.sensors.networks.base import Normaliser
-from hippocam.sensors.networks.siglip import _load
+from hippocam.sensors.networks.siglip import load_siglip
 from hippocam.sensors.runtime import choose_runtime
 from hippocam.sensors.torch_runtime import TorchRuntime, load_transformer
 from media import demo_frames
@@ -82,7 +82,7 @@ def test_words_get_the_vectors_that_open_clip_and_transformers_give(models):
     texts = ["A photo of a chair.", "Ada\u2019s  T-shirt, a_b (café)!", "word " * 80]
     folder = models.checkpoints["image_text"].folder
     with torch.inference_mode():
-        true = _load(folder).encode_text(open_clip.get_tokenizer(f"local-dir:{folder}")(texts), normalize=True)
+        true = load_siglip(folder).encode_text(open_clip.get_tokenizer(f"local-dir:{folder}")(texts), normalize=True)
         assert (models.embed_texts("image_text", texts) * true.numpy()).sum(1).min() > 0.999
         folder = models.checkpoints["spotter"].folder
         tokens = AutoTokenizer.from_pretrained(folder)(texts, padding=True, truncation=True, return_tensors="pt")
