@@ -7,6 +7,8 @@ from .answers import Change
 from .inventory import PRESENT, Inventory
 
 NEW, MOVED, PASSED = "new", "moved", "came and went"
+# So few of its sightings may be of something else, and don't show that it was there all along.
+STRAY_ONE_IN = 10
 
 
 def changes(inventory: Inventory) -> list[Change]:
@@ -16,7 +18,8 @@ def changes(inventory: Inventory) -> list[Change]:
         if not (thing.absent_ids or thing.former_position):
             continue
         seen, away = inventory.seen_in(thing), inventory.away_in(thing)
-        is_new = bool(away) and away[0] < seen[0] and not thing.former_position
+        arrived = seen[len(seen) // STRAY_ONE_IN]
+        is_new = bool(away) and away[0] < arrived and not thing.former_position
         if listed.status != PRESENT:
             emptied = [key for key in away if key > seen[-1]]
             shown = [listed.evidence, inventory.evidence_at(emptied[len(emptied) // 2])]
@@ -27,7 +30,8 @@ def changes(inventory: Inventory) -> list[Change]:
             shown = [listed.evidence, inventory.evidence_of(thing, near=0)]
             found.append(Change(MOVED, listed, inventory.overall_s(thing.arrival_id), shown, distance_m))
         elif is_new:
-            found.append(Change(NEW, listed, listed.first_seen_s, [listed.evidence]))
+            first = min(key for key in seen if key > away[0])
+            found.append(Change(NEW, listed, inventory.overall_s(first), [listed.evidence]))
     things = {thing.id: thing for thing in inventory.objects}
     whole = [
         change

@@ -66,7 +66,7 @@ class Search:
         """
         inventory = self.inventory
         things = inventory.believed(noun, look_again=False)
-        steady = [thing for thing in things if len(thing.keyframe_ids) >= STEADY]
+        steady = [thing for thing in things if self._is_steady(thing)]
         glimpses = [] if steady and not every_glimpse else self._checked(noun, steady)
         if not steady and not any(one.score > 0 for one in glimpses):
             steady = inventory.believed(noun, look_again)
@@ -162,6 +162,12 @@ class Search:
     def word_odds(self) -> np.ndarray:
         """(keyframes, words)."""
         return self._centred(self._faculties.lexicon)
+
+    def _is_steady(self, thing: Thing) -> bool:
+        """Before a still camera, one keyframe may stand for a long time."""
+        inventory, keys = self.inventory, set(thing.keyframe_ids) & self.inventory.keyframes.keys()
+        shown_s = sum(inventory.shown_until_s(key) - inventory.overall_s(key) for key in keys)
+        return len(thing.keyframe_ids) >= STEADY or shown_s > ONE_APPEARANCE_S
 
     def _centred(self, words: Words) -> np.ndarray:
         """Against the mean word, since a blank picture is a little like everything."""

@@ -63,6 +63,10 @@ class Station:
         return total / np.linalg.norm(total)
 
     @cached_property
+    def is_person(self) -> bool:
+        return 2 * sum(self.sightings[row].label == "person" for row in self.group.rows) >= len(self.group.rows)
+
+    @cached_property
     def absences(self) -> list[Absence]:
         seen, (frames, boxes, weights) = np.unique(self.group.frames), self.group.misses
         gaps, ends, absences = np.searchsorted(seen, frames), [-1, *seen.tolist(), np.inf], []
@@ -105,15 +109,12 @@ class Station:
 
     def _weight(self, frame: int, box: np.ndarray, plainness: float, beside: np.ndarray) -> tuple[float, bool]:
         """What one miss says for its being away, and whether depth says so. `beside` are the frames that saw it."""
-        keyframes, evidence = self.footage.keyframes, self.group.evidence
-        for seen in beside.tolist():
-            if self._is_same_view(frame, seen):
-                own = evidence.boxes[self.group.rows[np.searchsorted(self.group.frames, seen)]]
-                own = (own + np.tile(evidence.cameras.half_sizes_px[seen], 2)) / SHRINK
-                then, later = (self.footage.thumbnail(keyframes[at].id) for at in (seen, frame))
-                if not differs_within(then, later, own):
-                    return -PROVEN, False
-                return PROVEN * (not self._is_hidden(frame, box)), False
+        keyframes = self.footage.keyframes
+        if alike := [seen for seen in beside.tolist() if self._is_same_view(frame, seen)]:
+            # The box of someone striding off is mostly background, so for people either side may show the change.
+            if not any(self._looks_changed(seen, frame) for seen in (alike if self.is_person else alike[:1])):
+                return -PROVEN, False
+            return PROVEN * (not self._is_hidden(frame, box)), False
         now = keyframes[frame]
         others = (keyframes[seen] for seen in beside.tolist())
         if all(one.shot_id == now.shot_id and abs(one.time_s - now.time_s) < PASS_S for one in others):
@@ -121,6 +122,13 @@ class Station:
         if self.footage.geometry[frame].readings.depth_m is not None and len(self._surface) >= 12:
             return self._seen_through(frame), True
         return plainness * (self.group.strength >= SOLID and not self._is_hidden(frame, box)), False
+
+    def _looks_changed(self, seen: int, frame: int) -> bool:
+        """Whether the pixels where one frame saw it differ in another frame of the same view."""
+        evidence = self.group.evidence
+        box = evidence.boxes[self.group.rows[np.searchsorted(self.group.frames, seen)]]
+        then, later = (self.footage.thumbnail(self.footage.keyframes[at].id) for at in (seen, frame))
+        return differs_within(then, later, (box + np.tile(evidence.cameras.half_sizes_px[seen], 2)) / SHRINK)
 
     def _is_same_view(self, first: int, second: int) -> bool:
         one, other = self.footage.geometry[first], self.footage.geometry[second]
@@ -133,6 +141,9 @@ class Station:
         """Whether the frame has something in front of it, or has it after all under another name."""
         evidence = self.group.evidence
         rows = evidence.rows_in(np.array([frame]))
+        if self.is_person:
+            # Anything else in their place is what they stood in front of.
+            rows = rows[np.array([self.sightings[row].label == "person" for row in rows], bool)]
         depth = evidence.cameras.to_camera(np.array([frame]), self.group.extent.centre[None])[0, 0, 2]
         in_front = (share_inside(box, evidence.boxes[rows]) > 0.6) & (evidence.depths[rows] < 0.8 * depth)
         return bool((in_front | (iou(box, evidence.boxes[rows]) > 0.55)).any())

@@ -28,8 +28,7 @@ def with_people_apart(lives: list[list[Station]]) -> list[list[Station]]:
     """Those that are people, and were seen to come or go, are grouped again by their stays and looks."""
     others, queues = [], list[list[Station]]()
     for life in lives:
-        labels = [one.sightings[row].label for one in life for row in one.group.rows]
-        if labels.count("person") < len(labels) / 2 or not any(one.absences for one in life):
+        if not any(one.is_person and one.absences for one in life):
             others.append(life)
         elif queue := next((own for own in queues if not _are_seen_apart(own, life)), None):
             queue += life

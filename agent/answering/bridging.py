@@ -6,7 +6,7 @@ from ..answers import Answer
 from ..nouns import nouns_in
 from .inquiry import ABSTRACT, Inquiry, UnanswerableError
 from .reading import read
-from .story import Story
+from .story import Story, beyond
 
 # A cause is more often near than far: this much is taken off for each doubling of the lines between.
 REMOTENESS = 0.03
@@ -14,13 +14,16 @@ REMOTENESS = 0.03
 
 def why(inquiry: Inquiry) -> Answer:
     story, (event, *second_part) = Story(inquiry), inquiry.plan.subjects
-    if not (lines := story.matching(event)):
+    # "That was blown off" may say too little without what it is said of.
+    if not (lines := story.matching(event) or story.matching(" ".join([*second_part, event]))):
         return _from_pictures(inquiry, event)
     first, numbers = lines[0], np.arange(len(story.texts))
     inquiry.steps.append(f"Found the first moment in the narration: {first.text!r}")
     scores = story.scores(first.text) - REMOTENESS * np.log2(1 + np.abs(numbers - first.number))
-    if second_part:
-        scores += 2 * story.scores(second_part[0])
+    # The second moment holds what the first left of the question, or else what the first added to it.
+    rest = beyond(f"{second_part[0]} {event}", first.text) if second_part else beyond(first.text, event)
+    if rest:
+        scores += (2 if second_part else 1) * story.scores(rest)
     scores[numbers == first.number if second_part else numbers >= first.number] = -np.inf
     if not np.isfinite(scores.max()):
         evidence = [inquiry.inventory.evidence_at(first.keyframe_id)]

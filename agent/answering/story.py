@@ -3,15 +3,17 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..nouns import NOT_IN_A_NOUN
+from ..nouns import ACTORS, NOT_IN_A_NOUN
 from .inquiry import Inquiry
 
 SMALL_WORDS = NOT_IN_A_NOUN | set("his her him them their its this so then as of has too now very own".split())  # noqa: SIM905
 MATCHES = 0.4
+SOMEONE = re.compile(rf"(?:an?|the) (?:[\w-]+ ){{0,2}}(?:{'|'.join(sorted(ACTORS))})\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ class Story:
             if source_id in filmed and inventory.sources[source_id].overall_s(caption.start_s) <= inventory.until_s
         ]
         self.texts = [caption.text for _, caption in self._captions]
-        self._stems = [stems(text) for text in self.texts]
+        self._searched = list(_with_subjects(self.texts))
+        self._stems = [stems(text) for text in self._searched]
         uses = Counter(stem for own in self._stems for stem in own)
         self._rarity = {stem: math.log((1 + len(self.texts)) / count) for stem, count in uses.items()}
 
@@ -41,7 +44,7 @@ class Story:
         if not self.texts:
             return np.empty(0)
         wanted = stems(query)
-        vectors = self._inquiry.inventory.faculties.sentences.embed([query, *self.texts])
+        vectors = self._inquiry.inventory.faculties.sentences.embed([query, *self._searched])
         whole = sum(self._rarity.get(stem, 1) for stem in wanted) or 1
         shared = np.array([sum(self._rarity[stem] for stem in own.keys() & wanted.keys()) for own in self._stems])
         return (vectors[1:] @ vectors[0] + shared / whole) / 2
@@ -60,12 +63,29 @@ class Story:
         """With the keyframe within its times that looks most like it."""
         (source_id, caption), inquiry = self._captions[number], self._inquiry
         own = [one for one in inquiry.inventory.keyframes.values() if one.source_id == source_id]
-        within = [one.id for one in own if caption.start_s <= one.time_s <= caption.end_s]
+        within = [one.id for one in own if caption.start_s <= one.time_s < caption.end_s]
         within = within or [max((one.id for one in own if one.time_s < caption.start_s), default=own[0].id)]
         if len(within) == 1:
             return Line(number, caption.text, within[0])
         likeness = inquiry.search.likeness(caption.text)[np.searchsorted(inquiry.search.keyframe_ids, within)]
         return Line(number, caption.text, within[int(likeness.argmax())])
+
+
+def beyond(text: str, given: str) -> str:
+    """The words of a text that carry meaning, and that another doesn't have."""
+    known = stems(given)
+    return " ".join(word for stem, word in stems(text).items() if stem not in known)
+
+
+def _with_subjects(texts: list[str]) -> Iterator[str]:
+    """A line that starts with "he" or "she" is about whoever started the last line that didn't."""
+    subject = None
+    for text in texts:
+        if pronoun := re.match(r"s?he\b", text, re.IGNORECASE):
+            yield (subject[0] if subject else pronoun[0]) + text[pronoun.end() :]
+        else:
+            subject = SOMEONE.match(text)
+            yield text
 
 
 def stems(text: str) -> dict[str, str]:

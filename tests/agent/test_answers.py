@@ -96,6 +96,17 @@ def test_why_goes_from_an_effect_back_to_its_cause(needles):
     assert any("'key'" in step for step in answer.steps)
 
 
+def test_the_second_hop_looks_for_what_the_first_left_open_and_knows_who_she_is(tmp_path, models, scan):
+    lines = ["A woman spills coffee on a page.", "A man replaces the page.", "A woman reads the fee.", "She leaves."]
+    with Agent(tmp_path, models=models) as agent:
+        agent.begin("office", captions=[Caption(2 * at, 2 * at + 2, line) for at, line in enumerate(lines)])
+        for frame in scan[:120:15]:
+            agent.observe(*frame)
+        assert agent.ask("Why does the woman leave?").value == lines[2]
+        answer = agent.ask("What does the woman who spilled the coffee read?")
+        assert [item.time_s // 2 for item in answer.evidence] == [0, 2]
+
+
 @pytest.fixture
 def server(monkeypatch):
     """Replies in turn with what is put in `script`: a status, a message, or None for silence."""

@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 from hippocam.agent import Agent, HippocamError, LiveAgent, Settings, rebuild, recorder
 from hippocam.agent import live as live_module
+from hippocam.sensors.images import resized
 from media import BATHROOM, demo_frames, write_video
+from skimage.data import astronaut
 
 pytestmark = pytest.mark.models
 CHAIRS = "How many chairs are there?"
@@ -127,6 +129,21 @@ def test_before_a_fixed_camera_what_moved_stays_one_and_what_left_is_told(tmp_pa
             agent.observe(frame, second)
         assert (agent.ask("How many vases?").value, agent.ask("How many vases are there now?").value) == (1, 0)
         assert "the vase was not seen on the last visit" in agent.ask("What changed?").value
+
+
+def test_someone_who_stood_before_a_thing_of_their_size_is_seen_to_leave(tmp_path, models, demo_memory):
+    with Agent(demo_memory, models=models) as demo:
+        stool = demo.ask("Where is the stool?").evidence[0]
+        room, (x0, y0, x1, y1) = stool.frame, map(int, stool.box)
+    with Agent(tmp_path, models=models) as agent:
+        for second, is_there in enumerate(([False] * 5 + [True] * 5) * 2 + [False] * 5):
+            frame = room.copy()
+            frame[:40, 300:340] = 255 * (second % 2)
+            if is_there:
+                frame[y0:y1, x0:x1] = resized(astronaut()[:, :380], x1 - x0, y1 - y0)
+            agent.observe(frame, second)
+        questions = "How many people?", "How many people are there now?", "How many times did you see a person?"
+        assert [agent.ask(question).value for question in questions] == [1, 0, 2]
 
 
 def test_a_live_agent_tells_of_what_turns_up_while_other_threads_ask(scanned, models, scan, chairs):
