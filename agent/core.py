@@ -153,7 +153,8 @@ class Core:
     def _catch_up(self, is_over: bool = False) -> None:
         started = self._notices.postpone()
         with self.snapshot() as inventory:
-            _ = inventory.namer, self.conversation.tools(inventory)[2].vectors
+            _, search, places = self.conversation.tools(inventory)
+            _ = inventory.namer, places.vectors, search.actors
             news = self._notices.news(inventory, started, is_over) if self._notices.has_listeners else []
         self._notices.tell(news)
 

@@ -51,8 +51,11 @@ class Portraits:
         return crop(self._store.image(sighting.keyframe_id), box)
 
     def vector(self, sighting_id: int) -> np.ndarray:
-        self._add([sighting_id])
-        return self._index[sighting_id]
+        return self.vectors([sighting_id])[0]
+
+    def vectors(self, sighting_ids: Sequence[int]) -> list[np.ndarray]:
+        self._add(sighting_ids)
+        return [self._index[own] for own in sighting_ids]
 
     def _add(self, sighting_ids: Sequence[int]) -> None:
         missing = [own for own in dict.fromkeys(sighting_ids) if not self._index.finds(own)]

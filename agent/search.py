@@ -12,6 +12,7 @@ from ..memory.region_index import RegionIndex
 from ..memory.things import Thing
 from ..sensors.boxes import area
 from ..sensors.lexicon import SHARPNESS, Words
+from .actors import NAMES_AN_ACTOR, Actors
 from .inventory import Inventory
 from .senses import BROADER_ALLOWANCE, Sense
 from .words import embed_texts
@@ -55,7 +56,9 @@ class Search:
 
     def likeness(self, text: str) -> np.ndarray:
         """Each keyframe's cosine with a sentence."""
-        return self.moments @ embed_texts(self._faculties.models, [text])[0]
+        vector = embed_texts(self._faculties.models, [text])[0]
+        of_pictures = self.moments @ vector
+        return self.actors.likeness(vector, of_pictures) if NAMES_AN_ACTOR.search(text.casefold()) else of_pictures
 
     def appearances(
         self, noun: str, least: float = 0.0, every_glimpse: bool = False, look_again: bool = True
@@ -152,6 +155,10 @@ class Search:
     def moments(self) -> np.ndarray:
         self._faculties.moments.update()
         return self._faculties.moments.vectors_of(self.keyframe_ids.tolist())
+
+    @cached_property
+    def actors(self) -> Actors:
+        return Actors(self.inventory)
 
     @cached_property
     def regions(self) -> RegionIndex:

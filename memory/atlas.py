@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from .maps import Map, align, facing_alike, join, join_by_poses, link_edge, map_shot
+from .maps import FIRM_SPREAD, Map, align, facing_alike, join, join_by_poses, link_edge, map_shot
 from .pose_graph import Edge
 from .records import Geometry, Keyframe, Link
 from .stays import SHORT_SHOT, Stay
@@ -70,12 +70,12 @@ class Atlas:
                 edge for link in between if (edge := link_edge(link, own[link.keyframe_id], geometry(link.earlier_id)))
             ]
             same_site = bool(edges) and atlas.site_of(edges[0].first) == atlas.site_of(shot[0].id)
-            is_sure = same_site or any(_is_seam(link, shot, store) for link in between)
+            fewest = 1 if same_site else min((_views_needed(link, shot, store) for link in between), default=1)
             if world in earlier.worlds and world in current.worlds:
                 ends = earlier.worlds[world], next(key for key, frame in own.items() if frame.is_posed)
                 current, agreeing = join_by_poses(earlier, current, {key: geometry(key) for key in ends}, edges)
                 atlas = atlas._recognised([(edge.second, edge.first) for edge in agreeing] or [(ends[1], ends[0])], 0)
-            elif joined := _joined(earlier, current, edges, set(own), 1 if is_sure else FEWEST_VIEWS):
+            elif joined := _joined(earlier, current, edges, set(own), fewest):
                 current, agreeing = joined
                 atlas = atlas._recognised([(edge.second, edge.first) for edge in agreeing], 0)
             else:
@@ -96,10 +96,15 @@ class Atlas:
         return replace(self, site_of_stay=sites)
 
 
+def _views_needed(link: Link, shot: list[Keyframe], store: Store) -> int:
+    """A shot's last keyframe may be a second short of its end, so a true seam may match only loosely."""
+    if link.camera_from_earlier is None or link.spread < FIRM_SPREAD or not _is_seam(link, shot, store):
+        return FEWEST_VIEWS
+    return 1 if link.spread >= SEAM_SPREAD and len(link.pairs) >= SEAM_MATCHES else FEWEST_VIEWS // 2
+
+
 def _is_seam(link: Link, shot: list[Keyframe], store: Store) -> bool:
-    """Whether one shot plainly takes up where the other left off, as the files of one recording do."""
-    if link.camera_from_earlier is None or link.spread < SEAM_SPREAD or len(link.pairs) < SEAM_MATCHES:
-        return False
+    """Whether one shot takes up where the other left off, as the files of one recording do."""
     shot_id = store.keyframe(link.earlier_id).shot_id
     is_its_end = store.shot(shot_id, link.earlier_id + SEAM + 1 - shot_id)[-1].id < link.earlier_id + SEAM
     return (is_its_end and link.keyframe_id - shot[0].id < SEAM) or (
@@ -118,7 +123,7 @@ def _joined(
     expected = tested.intersection(facing_alike(earlier, later, alignment.earlier_from_later).tolist())
     # Where the paths hardly meet, few views can be tested, and the rest of the case rests on the share that agrees.
     untested = max(FEWEST_VIEWS - len(expected), 0)
-    share = max(len(agreeing) / min(len(tested), len(earlier.depths)), fewest == 1)
+    share = max(len(agreeing) / min(len(tested), len(earlier.depths)), fewest < FEWEST_VIEWS)
     if len(agreeing) < fewest or len(agreeing & expected) + untested * share < CONFIRMED * (len(expected) + untested):
         return None
     return join(earlier, later, edges, alignment.earlier_from_later), alignment.edges

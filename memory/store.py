@@ -210,6 +210,11 @@ class Store:
         )
         return [Sighting(*unpacked(row)) for row in rows]
 
+    def people(self) -> list[tuple[int, int, np.ndarray]]:
+        """The id, keyframe and box of each sighting that the detector calls a person."""
+        rows = self._sql.execute("SELECT id, keyframe_id, box FROM sightings WHERE label = 'person'")
+        return [(own, key, unpack(box)) for own, key, box in rows]
+
     def sightings_after(self, sighting_id: int, most: int) -> list[Sighting]:
         rows = self._sql.execute(f"{SIGHTINGS} WHERE id > ? ORDER BY id LIMIT ?", (sighting_id, most))
         return [Sighting(*unpacked(row)) for row in rows]

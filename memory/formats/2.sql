@@ -10,6 +10,7 @@ CREATE TABLE readings (
 ALTER TABLE poses ADD COLUMN depth_gain REAL NOT NULL DEFAULT 1;
 ALTER TABLE poses ADD COLUMN is_posed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE sightings ADD COLUMN traits BLOB;
+CREATE INDEX people ON sightings (keyframe_id) WHERE label = 'person';
 -- Keyframes that the spotter has yet to see.
 CREATE TABLE unspotted (keyframe_id INTEGER PRIMARY KEY REFERENCES keyframes);
 INSERT INTO unspotted SELECT id FROM keyframes WHERE retraces IS NULL OR id IN (SELECT keyframe_id FROM sightings);

@@ -14,6 +14,7 @@ from skimage.data import astronaut
 
 pytestmark = pytest.mark.models
 CHAIRS = "How many chairs are there?"
+FORMATS = Path(__file__).parents[1] / "memory/formats"
 
 
 def play(agent, frames, name="camera"):
@@ -23,11 +24,21 @@ def play(agent, frames, name="camera"):
 
 
 def test_a_format_1_memory_opens_whole(tmp_path, models):
-    zipfile.ZipFile(Path(__file__).parents[1] / "memory/formats/1.zip").extractall(tmp_path)
+    zipfile.ZipFile(FORMATS / "1.zip").extractall(tmp_path)
     with Agent(tmp_path, models=models) as agent:
         names = {key: agent.object(key).name for key in (1, 2, 3, 5, 14)}
         assert names == {1: "table", 2: "chair", 3: "chair", 5: "vase", 14: "plant"}
         assert agent.places()[0].visits[0].source == "demo.mp4"
+        play(agent, demo_frames(9.5, 11))
+        assert agent.ask(CHAIRS).value >= 2
+
+
+def test_a_format_2_memory_opens_whole(tmp_path, models):
+    zipfile.ZipFile(FORMATS / "2.zip").extractall(tmp_path)
+    with Agent(tmp_path, models=models) as agent:
+        assert [agent.object(key).name for key in range(1, 7)] == ["table", "chair", "chair", "tv", "plant", "vase"]
+        assert agent.ask("How many chairs are in the study?").value == 2
+        assert "The meeting room is empty." in agent.ask("Why is the meeting room empty?").text
         play(agent, demo_frames(9.5, 11))
         assert agent.ask(CHAIRS).value >= 2
 
