@@ -106,7 +106,7 @@ def _readings(text: str, rooms: list[str]) -> list[tuple[str, str | None, str | 
     if found := re.search(
         rf"(?:^| )(?:(?:in|inside) (?:{named}|{EVERYWHERE})|(?P<here>(?:in )?(?:{HERE})))(?:,|$)", rest
     ):
-        place = "here" if found["here"] else ROOM_SYNONYMS.get(found["room"], found["room"])
+        place = "here" if found["here"] else found["room"]
         rest = (rest[: found.start()] + rest[found.end() :]).strip()
     return [(rest, place, time), (text, None, None)]
 
