@@ -34,7 +34,7 @@ class Api:
 
     def routes(self) -> list[Route]:
         return [
-            Route("/api/overview", lambda _: JSONResponse(self._current())),
+            Route("/api/overview", lambda _: JSONResponse(self.current())),
             Route("/api/latest", self._latest),
             Route("/api/ask", self._posted(self._ask), methods=["POST"]),
             Route("/api/search", self._search),
@@ -47,7 +47,7 @@ class Api:
             Route("/api/corrections/{id:int}", self._undo, methods=["DELETE"]),
         ]
 
-    def _current(self) -> dict[str, Any]:
+    def current(self) -> dict[str, Any]:
         if (started := time.monotonic()) >= self._fresh_until:
             with self._agent.snapshot() as inventory:
                 if inventory is not self._shown:
@@ -58,7 +58,7 @@ class Api:
         return self._overview
 
     def _latest(self, _: Request) -> Response:
-        version = self._current()["version"]
+        version = self.current()["version"]
         with self._agent.records() as store:
             return JSONResponse({"version": version, "keyframe_id": store.last_keyframe_id()})
 
@@ -68,7 +68,7 @@ class Api:
     def _search(self, request: Request) -> Response:
         """By name or room, and failing that by what the words mean."""
         words = Wording.of(request.query_params.get("q", "")).text
-        objects, rooms = self._current()["objects"], {one["id"]: one["name"] for one in self._overview["places"]}
+        objects, rooms = self.current()["objects"], {one["id"]: one["name"] for one in self._overview["places"]}
         ids = [
             one["id"]
             for one in objects
@@ -81,7 +81,7 @@ class Api:
         return JSONResponse(sorted(set(ids)))
 
     def _keyframe(self, request: Request) -> Response:
-        self._current()
+        self.current()
         listed = self._shown.object_of_sighting if self._shown else {}
         with self._agent.records() as store:
             keyframe = store.keyframe(self._keyframe_id(request))
@@ -127,7 +127,7 @@ class Api:
         return _download(printing.objects_csv(self._agent.objects()) + "\n", "objects.csv", "text/csv")
 
     def _html(self, _: Request) -> Response:
-        rooms = {one["id"]: one["name"] for one in self._current()["places"]}
+        rooms = {one["id"]: one["name"] for one in self.current()["places"]}
         return _download(html_report(self._agent.objects(), rooms, thumbnail_jpeg), "objects.html", "text/html")
 
     def _correct(self, body: dict[str, Any]) -> Any:

@@ -64,8 +64,9 @@ def serving(agent: Agent, port: int | None = None, browser: bool = False) -> Ite
     listener = _listener(port)
     port = int(listener.getsockname()[1])
     page = Mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
+    api = Api(agent)
     app = Starlette(
-        routes=[*Api(agent).routes(), page],
+        routes=[*api.routes(), page],
         middleware=[Middleware(Guard, port=port)],
         exception_handlers={HippocamError: _on_fault},
     )
@@ -80,6 +81,8 @@ def serving(agent: Agent, port: int | None = None, browser: bool = False) -> Ite
     if browser:
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
     try:
+        # While the browser starts.
+        api.current()
         yield address
     finally:
         server.should_exit = True

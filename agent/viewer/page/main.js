@@ -39,9 +39,10 @@ async function load() {
   $("summary").textContent = [memory.name, clock(memory.length_s), counted(memory.places.length, "place"), counted(memory.objects.length, "object")].join(" · ");
   if (isEmpty) return;
   drawTimeline(memory, answer);
-  drawPlaces(memory, actions);
   drawInventory(memory, found, actions);
+  // The frame is asked for first, or it would wait behind every place's thumbnail.
   await show(shownId >= memory.keyframes[0][0] ? shownId : memory.places[0].keyframe_id);
+  drawPlaces(memory, actions);
 }
 
 async function ask(question) {
