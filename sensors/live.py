@@ -17,7 +17,7 @@ import av.error
 
 from .errors import HippocamError, without_secrets
 from .frames import Frame, Source
-from .pictures import picture_stream, timed
+from .pictures import open_container, picture_stream, timed
 
 log = logging.getLogger(__name__)
 
@@ -94,7 +94,7 @@ class LiveSource(Source):
     def _open(self) -> av.container.InputContainer:
         started = time.monotonic()
         try:
-            container: Any = av.open(self._target, "r", timeout=self._timeout_s, metadata_errors="replace", **self._how)
+            container = open_container(self._target, timeout=self._timeout_s, **self._how)
         except (av.error.FFmpegError, ValueError) as error:
             cause = self._cause(TimeoutError() if time.monotonic() - started >= self._timeout_s else error)
         else:

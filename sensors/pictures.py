@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
+from typing import Any
 
 import av
 import av.container
@@ -20,6 +21,12 @@ PQ, HLG = 16, 18
 BT709_FROM_BT2020 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
 # The light of white paper, which ordinary video shows as its brightest. Above the knee, highlights are squeezed.
 WHITE_NITS, KNEE = 203.0, 0.8
+
+
+def open_container(target: str, **options: Any) -> av.container.InputContainer:
+    """Tags that aren't UTF-8, as old cameras write them, stop PyAV before 19 unless it is told to let them pass."""
+    lenient: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
+    return av.open(target, "r", **options, **lenient)
 
 
 def picture_stream(container: av.container.InputContainer, name: str) -> av.VideoStream:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import av
 import av.error
 import numpy as np
 from PIL import Image
@@ -14,6 +13,7 @@ from PIL import Image
 from .cache import digest
 from .errors import HippocamError
 from .frames import Frame, Source
+from .pictures import open_container
 from .readings import Readings, checked_pose
 from .sources import FrameFolder, fingerprint_of, natural_order
 from .text_files import read_numbers, read_text
@@ -90,7 +90,7 @@ def _depths(path: Path, source: Source) -> Iterator[tuple[float, np.ndarray]]:
         yield from zip(_frame_times(path, files, source).tolist(), map(read_depth, files))
         return
     try:
-        with av.open(f"file:{path}", options={"protocol_whitelist": "file"}) as container:
+        with open_container(f"file:{path}", options={"protocol_whitelist": "file"}) as container:
             for picture in container.decode(video=0):
                 if not picture.format.name.startswith("gray16"):
                     raise HippocamError(f"{path}: depth must be 16-bit grey, and this is {picture.format.name}")

@@ -16,7 +16,7 @@ from .cache import digest
 from .errors import HippocamError
 from .frames import Frame, Source
 from .images import check_size
-from .pictures import frame_of, picture_stream, timed
+from .pictures import frame_of, open_container, picture_stream, timed
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".avif"}
 # Hidden files, and the depth images that RGB-D recordings keep beside their colour.
@@ -105,7 +105,7 @@ class VideoFile(Source):
     def _open(self) -> av.container.InputContainer:
         try:
             # The prefix keeps a colon in the name from being read as a protocol.
-            return av.open(f"file:{self.path}", options={"protocol_whitelist": "file"}, metadata_errors="replace")
+            return open_container(f"file:{self.path}", options={"protocol_whitelist": "file"})
         except PermissionError as error:
             raise HippocamError(f"{self.path}: permission denied") from error
         except av.error.FFmpegError as error:

@@ -21,6 +21,13 @@ def test_a_name_with_a_colon_and_accents_is_a_file(tmp_path, monkeypatch):
     assert [number_of(frame) for frame in open_source("café 12:30.mp4")] == [0, 1, 2]
 
 
+def test_a_video_whose_tags_are_not_utf8_opens(tmp_path):
+    path = write_video(tmp_path / "old.mkv", numbered(3))
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"Caf\xe9"))
+    assert [number_of(frame) for frame in open_source(path)] == [0, 1, 2]
+
+
 def test_seeking_gives_just_the_frames_asked_for(tmp_path):
     video = open_source(write_video(tmp_path / "clip.mp4", numbered(20), g="4"))
     assert [number_of(frame) for frame in video.between(3, 5.5)] == [6, 7, 8, 9, 10]
