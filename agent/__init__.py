@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ..memory.scene import Place, Visit
-    from ..sensors.captions import Caption
+    from ..memory.places.scene import Place, Visit
+    from ..sensors.data.captions import Caption
     from ..sensors.errors import HippocamError
-    from ..sensors.opening import open_source
+    from ..sensors.sources.opening import open_source
     from .agent import Agent
     from .answers import Answer, Change, Evidence, Object
     from .live import LiveAgent
@@ -22,13 +22,13 @@ __all__ = [
 # Imported on first use, so that the command line can print its help, or refuse a bad file, at once.
 _HOMES = {
     **dict.fromkeys(["Answer", "Change", "Evidence", "Object"], ".answers"),
-    **dict.fromkeys(["Place", "Visit"], "..memory.scene"),
+    **dict.fromkeys(["Place", "Visit"], "..memory.places.scene"),
     "Agent": ".agent",
-    "Caption": "..sensors.captions",
+    "Caption": "..sensors.data.captions",
     "HippocamError": "..sensors.errors",
     "LiveAgent": ".live",
     "Settings": ".settings",
-    "open_source": "..sensors.opening",
+    "open_source": "..sensors.sources.opening",
     "rebuild": ".rebuilding",
 }
 

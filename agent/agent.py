@@ -11,19 +11,19 @@ import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..memory.replacement import successors
-from ..memory.scene import Place
-from ..sensors.captions import Caption
+from ..memory.mapping.replacement import successors
+from ..memory.places.scene import Place
+from ..sensors.data.captions import Caption
+from ..sensors.data.frames import Frame, Source, checked_time
+from ..sensors.data.images import checked_rgb
+from ..sensors.data.measurements import Measurements
 from ..sensors.errors import HippocamError
-from ..sensors.frames import Frame, Source, checked_time
-from ..sensors.images import checked_rgb
-from ..sensors.opening import open_source
-from ..sensors.readings import Readings
+from ..sensors.sources.opening import open_source
 from .answers import Answer, Change, Evidence, Object
-from .changes import changes
 from .core import Core
-from .correcting import correction_of
-from .recorder import Feed
+from .ingest.recorder import Feed
+from .inventory.changes import changes
+from .inventory.correcting import correction_of
 
 
 class Agent(Core):
@@ -56,8 +56,8 @@ class Agent(Core):
     ) -> None:
         """Watch one (height, width, 3) uint8 frame. Times are seconds, and must rise within a source."""
         rgb = checked_rgb(rgb)
-        readings = Readings.checked((rgb.shape[1], rgb.shape[0]), depth_m, world_from_camera, intrinsics)
-        self.observe_frame(Frame(checked_time(time_s), lambda: rgb, readings))
+        measurements = Measurements.checked((rgb.shape[1], rgb.shape[0]), depth_m, world_from_camera, intrinsics)
+        self.observe_frame(Frame(checked_time(time_s), lambda: rgb, measurements))
 
     def watch(self, source: Source | str | Path, progress: Callable[[float], object] | None = None) -> None:
         """Watch a source to its end, resuming it if it was the last and was cut off. `progress` gets each time."""
@@ -83,12 +83,12 @@ class Agent(Core):
     def on(self, event: str, callback: Callable[[Any], object]) -> None:
         """Be called with each new "object" and new "place", or with the visit of each "revisit"."""
         with self.snapshot() as inventory:
-            self._notices.listen(event, callback, inventory)
+            self._events.listen(event, callback, inventory)
 
     def tell_me(self, request: str, callback: Callable[[Evidence], object]) -> None:
         """Be called whenever a thing comes into view, as in "tell me when you see a cat"."""
         with self._turn():
-            self._notices.look_out(request, callback)
+            self._events.look_out(request, callback)
 
     def objects(self) -> list[Object]:
         with self.snapshot() as inventory:
@@ -99,7 +99,12 @@ class Agent(Core):
         with self.snapshot() as inventory:
             heirs, listed = set(successors(self._store, object_id)), inventory.objects
             return next(
-                (listed[thing] for thing in listed if heirs.intersection(thing.sighting_ids + thing.strays)), None
+                (
+                    listed[instance]
+                    for instance in listed
+                    if heirs.intersection(instance.detection_ids + instance.strays)
+                ),
+                None,
             )
 
     def places(self) -> list[Place]:
@@ -143,10 +148,10 @@ class Agent(Core):
                 subject, words = correction_of(inventory, kind, ids, words)
             if kind == "separate":
                 # Its keyframes will have to be looked at again, which only the writer may do.
-                self._recorder.spot_stored()
+                self._recorder.backfill_stored()
             with self._store.database.transaction(writes=True):
                 if kind == "separate":
-                    self._store.mark_unspotted(self._store.retraced_in_shot(subject[0][0]))
+                    self._store.mark_undetected(self._store.retraced_in_shot(subject[0][0]))
                 return self._store.add_correction(kind, subject, words)
 
     def undo(self, correction_id: int) -> None:

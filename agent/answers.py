@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..memory.records import Keyframe
-from ..sensors.images import crop, from_jpeg
+from ..memory.storage.records import Keyframe
+from ..sensors.data.images import crop, from_jpeg
 
 Value = int | str | bool | list[float] | None
 

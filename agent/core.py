@@ -8,22 +8,22 @@ from pathlib import Path
 from threading import RLock
 from typing import Self
 
-from ..memory import erasure
-from ..memory.database import Database, is_memory
-from ..memory.store import Store, Write
+from ..memory.storage import erasure
+from ..memory.storage.database import Database, is_memory
+from ..memory.storage.store import Store, Write
 from ..sensors.cache import Cache
+from ..sensors.data.frames import Frame
 from ..sensors.errors import HippocamError
-from ..sensors.frames import Frame
-from ..sensors.models import Models
+from ..sensors.perception.models import Models
 from .answering.dispatch import Conversation
-from .deriver import Deriver
-from .faculties import Faculties
-from .inventory import Inventory
-from .notices import Notices
-from .recorder import Feed, Recorder
+from .ingest.background import BackgroundUpdate
+from .ingest.events import Events
+from .ingest.recorder import Feed, Recorder
+from .ingest.threads import one_blas_thread
+from .inventory.components import Components
+from .inventory.inventory import Inventory
+from .language.vocabulary import vocabulary_text
 from .settings import Settings
-from .threads import one_blas_thread
-from .vocabulary import vocabulary_text
 
 
 class Core:
@@ -36,8 +36,8 @@ class Core:
             models = Models(self._settings.checkpoints(), self._settings.device)
         self._database = Database(folder)
         self._lock, self._is_closed = RLock(), False
-        self._notices = Notices(lambda: self._faculties)
-        self._deriver: Deriver | None = None
+        self._events = Events(lambda: self._components)
+        self._background: BackgroundUpdate | None = None
         self._handed_over = deque[tuple[object, list[Write]]]()
         try:
             self._start_afresh(models)
@@ -66,16 +66,16 @@ class Core:
         """One state of the memory, for hippocam's own tools. Its form may change with any version."""
         with self._turn():
             self._recorder.record_duration()
-            if self._store.unspotted():
-                self._recorder.spot_stored()
+            if self._store.undetected():
+                self._recorder.backfill_stored()
             with self._database.transaction():
-                scene, last = self._faculties.surveyor.scene(), self._inventory
+                scene, last = self._components.scene_builder.scene(), self._inventory
                 if not (
                     last
                     and last.scene is scene
                     and (last.until_s, last.corrections) == (until_s, self._store.corrections())
                 ):
-                    last = self._inventory = Inventory(self._faculties, scene, until_s)
+                    last = self._inventory = Inventory(self._components, scene, until_s)
                 yield last
 
     @contextmanager
@@ -117,15 +117,15 @@ class Core:
             if (keyframe := self._recorder.observe(frame)) is None:
                 return
             self._take_over()
-            self._notices.look_at(keyframe)
-            if self._notices.is_due:
+            self._events.look_at(keyframe)
+            if self._events.is_due:
                 self._catch_up_soon()
 
     @contextmanager
     def deriving_aside(self) -> Iterator[None]:
         """Meanwhile no frame waits for maps and names to be worked out, and `on` calls back from another thread."""
         with Core(self._database.folder, self._settings, self.models) as helper:
-            helper._notices = self._notices
+            helper._events = self._events
 
             def catch_up() -> None:
                 with helper._turn():
@@ -133,12 +133,12 @@ class Core:
                     helper._catch_up()
                     self._handed_over.append((helper._erasures, unsaved))
 
-            self._deriver = Deriver(catch_up)
+            self._background = BackgroundUpdate(catch_up)
             try:
                 yield
             finally:
-                self._deriver.close()
-                self._deriver = None
+                self._background.close()
+                self._background = None
 
     def _take_over(self) -> None:
         """Store what was derived aside, unless it may rest on something since forgotten."""
@@ -148,15 +148,15 @@ class Core:
                 self._store.save(unsaved)
 
     def _catch_up_soon(self) -> None:
-        self._deriver.request() if self._deriver else self._catch_up()
+        self._background.request() if self._background else self._catch_up()
 
     def _catch_up(self, is_over: bool = False) -> None:
-        started = self._notices.postpone()
+        started = self._events.postpone()
         with self.snapshot() as inventory:
             _, search, places = self.conversation.tools(inventory)
             _ = inventory.namer, places.vectors, search.actors
-            news = self._notices.news(inventory, started, is_over) if self._notices.has_listeners else []
-        self._notices.tell(news)
+            news = self._events.news(inventory, started, is_over) if self._events.has_listeners else []
+        self._events.tell(news)
 
     @contextmanager
     def _turn(self, is_settled: bool = False) -> Iterator[None]:
@@ -175,7 +175,7 @@ class Core:
         self._erasures = facts.get("erasures")
         self._store = Store(self._database)
         words = self._words or facts.get("vocabulary") or vocabulary_text()
-        self._faculties = Faculties(self._store, self.models, words, settings)
-        self._faculties.check_models()
-        self._recorder = Recorder(self._faculties, self._catch_up_soon)
+        self._components = Components(self._store, self.models, words, settings)
+        self._components.check_models()
+        self._recorder = Recorder(self._components, self._catch_up_soon)
         self._inventory: Inventory | None = None

@@ -12,11 +12,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..memory.scene import Place
+from ..memory.places.scene import Place
+from ..sensors.data.frames import checked_time
+from ..sensors.data.images import checked_rgb
 from ..sensors.errors import HippocamError
-from ..sensors.frames import checked_time
-from ..sensors.images import checked_rgb
-from ..sensors.models import Models
+from ..sensors.perception.models import Models
 from .agent import Agent
 from .answers import Answer, Evidence, Object
 from .settings import Settings

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..sensors.checkpoints import Checkpoint, find_checkpoint
 from ..sensors.errors import HippocamError
+from ..sensors.runtime.checkpoints import Checkpoint, find_checkpoint
 
 DEFAULT_MODELS = {
     "image_text": "timm/ViT-B-16-SigLIP2",
@@ -32,6 +32,8 @@ class Settings:
     """An OWL-ViT or OWLv2 checkpoint."""
     second_look: str | None = None
     """Any of transformers' zero-shot detectors, to look again for every noun that is asked about."""
+    odometry: str | None = None
+    """`module:Class` of another way to locate the camera, which follows `memory.mapping.odometry.Odometry`."""
     vocabulary: Path | str | None = None
     """A file of the words that objects are listed under."""
     reasoner: str | None = None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from ..agent.cli import add_cluster_options, run_command
+from ..agent.cli.main import add_cluster_options, run_command
 from ..sensors.errors import HippocamError
 
 SUITES = {
@@ -75,7 +75,7 @@ def _parser() -> argparse.ArgumentParser:
     speed.add_argument("first", type=Path, metavar="VIDEO", help="a walk through a room")
     speed.add_argument("again", type=Path, metavar="AGAIN", help="another walk through it")
     speed.add_argument("--long", type=Path, metavar="VIDEO", help="of many rooms, to time against its first tenth")
-    speed.add_argument("--only", choices=SPEED_PARTS, **several)
+    speed.add_argument("--only", choices=SPEED_PARTS, nargs="+", default=SPEED_PARTS)
     speed.add_argument("--repeats", type=_positive, default=1, metavar="N", help="report the median of this many runs")
 
     endurance = commands.add_parser("endurance", help="measure a long patrol, and a memory of many places")

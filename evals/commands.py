@@ -8,20 +8,19 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from ..agent.cluster import cluster_of
+from ..agent.cli.cluster import cluster_of
 from ..sensors.cache import Cache, cache_folder
 from ..sensors.errors import HippocamError
-from .bench import Lineup
-from .cli import SPEED_PARTS
-from .datasets import Dataset
+from .benchmarks.datasets import Dataset
+from .benchmarks.metrics import summarise_splits
+from .benchmarks.variants import Variant
+from .harness.bench import Lineup
+from .harness.report import write_report
+from .harness.results import RunFolder, read_predictions
+from .harness.runner import showings
+from .harness.venues import Here, OnCluster
 from .methods import Method, Workshop, find_method
 from .methods.base import VLM
-from .metrics import summarise_splits
-from .report import write_report
-from .results import RunFolder, read_predictions
-from .runner import showings
-from .variants import Variant
-from .venues import Here, OnCluster
 
 
 def evaluate(options: Namespace) -> None:
@@ -55,14 +54,14 @@ def evaluate(options: Namespace) -> None:
 
 
 def errors(options: Namespace) -> None:
-    from .errors import error_table
+    from .diagnostics.errors import error_table
 
     print(error_table(options.takes, options.readings, _workshop(options)))
 
 
 def probe(options: Namespace) -> None:
-    from ..sensors.models import Models
-    from .quag import probe_table
+    from ..sensors.perception.models import Models
+    from .diagnostics.quag import probe_table
 
     print(probe_table(Models({}, options.device).reasoner(options.vlm or VLM), options.takes, options.limit))
 
@@ -70,7 +69,7 @@ def probe(options: Namespace) -> None:
 def speed(options: Namespace) -> None:
     from .speed import speed_report
 
-    parts = options.only or SPEED_PARTS
+    parts = options.only
     for line in speed_report(options.first, options.again, options.long, parts, options.repeats, options.device):
         print(line, flush=True)
 
@@ -91,7 +90,7 @@ def report(options: Namespace) -> None:
 
 
 def train(options: Namespace) -> None:
-    from ..sensors.opening import open_source
+    from ..sensors.sources.opening import open_source
     from .cambrian.training import train_head
 
     for path in (*options.videos, *options.tune):

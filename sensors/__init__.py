@@ -1,1 +1,1 @@
-"""Pixels to measurements: sources, point tracks, keyframes, models and regions."""
+"""Pixels to measurements: sources, point tracks, keyframes, models and proposals."""

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from .data.trajectory import Trajectory
 from .errors import HippocamError
-from .trajectory import Trajectory
 
 # Each encoding's channels, and OpenCV's way from them to RGB. It names Bayer patterns from their second row.
 COLOUR = {

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 from hippocam.agent import Agent, Settings
-from hippocam.evals.cache import CachedModels
+from hippocam.evals.models.cache import CachedModels
 from hippocam.sensors.cache import Cache
-from hippocam.sensors.keyframes import KeyframeSelector
+from hippocam.sensors.tracking.keyframes import KeyframeSelector
 from hypothesis import settings
 from media import DEMO, MEETING_ROOM, demo_frames
 

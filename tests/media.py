@@ -6,7 +6,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
-from hippocam.sensors.opening import open_source
+from hippocam.sensors.sources.opening import open_source
 
 DEMO = Path(__file__).parents[1] / "examples" / "demo.mp4"
 # Seconds of the demo. The meeting room has six chairs, and the bathroom has none.

@@ -1,1 +1,4 @@
-"""Carries out plans: one module for each family of questions."""
+"""Carries out plans, with one module for each family of questions, and prints the answers.
+
+Imports `retrieval` and what that does.
+"""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..answers import Answer
-from ..nouns import nouns_in
+from ..language.nouns import nouns_in
 from .inquiry import ABSTRACT, Inquiry, UnanswerableError
 from .reading import read
 from .story import Story, beyond
@@ -48,7 +48,7 @@ def _from_pictures(inquiry: Inquiry, event: str) -> Answer:
     named = (noun for own in nouns_in(event, inventory.vocabulary.meanings) for noun in own if noun not in ABSTRACT)
     prompt = f"Which object or person does this involve: {event}? Answer with one or two words."
     bridge = next((noun for noun in named if noun in inventory.vocabulary.meanings), None)
-    bridge = bridge or inventory.faculties.reasoner.reply(prompt, [first.frame], 6).strip(" .").casefold()
+    bridge = bridge or inventory.components.reasoner.reply(prompt, [first.frame], 6).strip(" .").casefold()
     is_cause = len(inquiry.plan.subjects) == 1
     query = f"someone does something with the {bridge}" if is_cause else f"{inquiry.plan.subjects[1]}, {bridge}"
     lags_s = search.times_s - search.times_s[at]

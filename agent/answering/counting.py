@@ -1,9 +1,9 @@
 """How many, and whether any."""
 
-from ...memory.things import Thing
+from ...memory.objects.instances import Instance
 from ..answers import Answer
-from ..inventory import BELIEVED, PRESENT
-from ..nouns import counted, indefinite, plural
+from ..inventory.inventory import BELIEVED, PRESENT
+from ..language.nouns import counted, indefinite, plural
 from .inquiry import Inquiry
 
 CERTAIN, POSSIBLE = 0.75, 0.25
@@ -20,38 +20,44 @@ def count(inquiry: Inquiry) -> Answer:
         evidence = [inquiry.evidence(one.best) for one in found]
         return inquiry.answer(text, len(found), evidence, (len(found), len(found)))
 
-    beliefs: dict[Thing, float] = {}
-    for one in (one for noun in nouns for one in inventory.candidates(noun) if inquiry.holds(one.thing)):
-        beliefs[one.thing] = max(one.belief, beliefs.get(one.thing, 0))
-    gone = [thing for thing, belief in beliefs.items() if belief > BELIEVED and inventory.status(thing) != PRESENT]
+    beliefs: dict[Instance, float] = {}
+    for one in (one for noun in nouns for one in inventory.candidates(noun) if inquiry.holds(one.instance)):
+        beliefs[one.instance] = max(one.belief, beliefs.get(one.instance, 0))
+    gone = [
+        instance for instance, belief in beliefs.items() if belief > BELIEVED and inventory.status(instance) != PRESENT
+    ]
     is_now = inquiry.plan.relation == "now"
     if is_now:
-        beliefs = {thing: belief for thing, belief in beliefs.items() if inventory.status(thing) == PRESENT}
-    things = [thing for thing in sorted(beliefs, key=lambda thing: -beliefs[thing]) if beliefs[thing] > BELIEVED]
+        beliefs = {instance: belief for instance, belief in beliefs.items() if inventory.status(instance) == PRESENT}
+    instances = [
+        instance
+        for instance in sorted(beliefs, key=lambda instance: -beliefs[instance])
+        if beliefs[instance] > BELIEVED
+    ]
     fewest = sum(belief > CERTAIN for belief in beliefs.values())
-    most = sum(1 + thing.lookalikes for thing, belief in beliefs.items() if belief > POSSIBLE)
-    evidence = [inventory.evidence_of(thing) for thing in things]
-    if things:
-        inquiry.topic = inquiry.glimpse_of(things[0], nouns[0])
+    most = sum(1 + instance.lookalikes for instance, belief in beliefs.items() if belief > POSSIBLE)
+    evidence = [inventory.evidence_of(instance) for instance in instances]
+    if instances:
+        inquiry.topic = inquiry.glimpse_of(instances[0], nouns[0])
 
-    what = " or ".join(noun if len(things) == 1 else plural(noun) for noun in nouns)
+    what = " or ".join(noun if len(instances) == 1 else plural(noun) for noun in nouns)
     if is_now:
-        text = f"When I last looked there {'was' if len(things) == 1 else 'were'} {len(things) or 'no'} {what}"
+        text = f"When I last looked there {'was' if len(instances) == 1 else 'were'} {len(instances) or 'no'} {what}"
     else:
-        text = f"I saw {len(things)} {what}" if things else f"I didn't see any {what}"
+        text = f"I saw {len(instances)} {what}" if instances else f"I didn't see any {what}"
     places = len({item.place_id for item in evidence})
     text += inquiry.scope_text or f" in {places} places" * (places > 1)
     text += "." if fewest == most else f" (there may be {fewest} to {most})."
     if gone:
-        some = len(gone) if len(gone) < len(things) else "It" if len(things) == 1 else "All"
+        some = len(gone) if len(gone) < len(instances) else "It" if len(instances) == 1 else "All"
         text += f" I had seen {len(gone)} that had gone by then." if is_now else f" {some} had gone when I last looked."
     inquiry.steps += [
-        f"Recalled {len(inventory.things)} candidate objects from {counted(len(inventory.visits), 'visit')}.",
+        f"Recalled {len(inventory.instances)} candidate objects from {counted(len(inventory.visits), 'visit')}.",
         f"Compared each with {' and '.join(map(repr, nouns))} and with {len(inventory.vocabulary.names)} known words.",
         *(f"Took a second look at the keyframes for {noun!r}." for noun in nouns if inventory.needs_second_look(noun)),
-        f"Counted {len(things)}, and left out {most - len(things)} doubtful.",
+        f"Counted {len(instances)}, and left out {most - len(instances)} doubtful.",
     ]
-    return inquiry.answer(text, len(things), evidence, (fewest, most))
+    return inquiry.answer(text, len(instances), evidence, (fewest, most))
 
 
 def exists(inquiry: Inquiry) -> Answer:
@@ -64,7 +70,9 @@ def exists(inquiry: Inquiry) -> Answer:
     if not found:
         return inquiry.answer(f"No, I didn't see {indefinite(noun)}{inquiry.scope_text}.", False)
     if inquiry.plan.relation == "now":
-        if not (staying := [one for one in found if one.thing and inquiry.inventory.status(one.thing) == PRESENT]):
+        if not (
+            staying := [one for one in found if one.instance and inquiry.inventory.status(one.instance) == PRESENT]
+        ):
             last = max(found, key=lambda glimpse: glimpse.keyframe_id)
             return inquiry.answer(
                 f"No. I last saw it at {inquiry.when(last.keyframe_id)}.", False, [inquiry.evidence(last)]

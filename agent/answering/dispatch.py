@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ..answers import Answer
-from ..inventory import Inventory
-from ..places import PlaceNames
-from ..planner import plan
-from ..plans import FORMS, Kind, Plan
-from ..search import Glimpse, Search
-from ..wording import Wording
+from ..inventory.inventory import Inventory
+from ..language.planner import plan
+from ..language.plans import FORMS, Kind, Plan
+from ..language.wording import Wording
+from ..retrieval.places import PlaceNames
+from ..retrieval.search import Glimpse, Search
 from . import bridging, counting, needles, reading, sequence, space
 from .inquiry import Inquiry, UnanswerableError
 from .story import stems
@@ -68,7 +68,7 @@ class Conversation:
         _, search, places = self.tools(inventory)
         names = [name.casefold().removeprefix("the ") for name in places.given.values()]
         chosen, steps = plan(wording, inventory.vocabulary.meanings, names), []
-        if chosen.kind == Kind.DESCRIBE and inventory.faculties.settings.endpoint:
+        if chosen.kind == Kind.DESCRIBE and inventory.components.settings.endpoint:
             chosen = _planned_by_model(wording, inventory, steps) or chosen
         topic = self._topic if self._topic and self._topic.keyframe_id in inventory.keyframes else None
         inquiry = Inquiry(question, wording.text, chosen, inventory, search, places, topic, [*steps, f"Plan: {chosen}"])
@@ -86,7 +86,7 @@ def _planned_by_model(wording: Wording, inventory: Inventory, steps: list[str]) 
         f"- {kind}: {form.meaning}. Relation: {' or '.join(map(json.dumps, form.relations))}"
         for kind, form in FORMS.items()
     )
-    reply = inventory.faculties.reasoner.reply(PLANNING.format(kinds=kinds, question=wording.text), longest=80)
+    reply = inventory.components.reasoner.reply(PLANNING.format(kinds=kinds, question=wording.text), longest=80)
     try:
         return Plan.from_json(json.loads(reply[reply.index("{") : reply.rindex("}") + 1]), wording.options)
     except ValueError as error:

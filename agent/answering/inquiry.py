@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
-from ...memory.things import Thing
+from ...memory.objects.instances import Instance
 from ..answers import Answer, Evidence, Value
-from ..inventory import Inventory
-from ..nouns import indefinite, noun_of, nouns_in
-from ..places import PlaceNames
-from ..plans import IT, Kind, Plan
-from ..search import STEADY_SCORE, Appearance, Glimpse, Search
-from ..times import clock_text, read_time
+from ..inventory.inventory import Inventory
+from ..language.nouns import indefinite, noun_of, nouns_in
+from ..language.plans import IT, Kind, Plan
+from ..language.times import clock_text, read_time
+from ..retrieval.places import PlaceNames
+from ..retrieval.search import STEADY_SCORE, Appearance, Glimpse, Search
 
 # Words that follow "the" without naming anything that could be seen or missed.
 ABSTRACT = set(
@@ -59,8 +59,8 @@ class Inquiry:
         """Within the plan's place and time."""
         every_glimpse = self.plan.kind in (Kind.APPEARANCES, Kind.ELSEWHERE)
         found = list(filter(self._is_in_scope, self.search.appearances(self.noun(subject), least, every_glimpse)))
-        if subject == IT and self.topic and self.topic.thing:
-            own = [one for one in found if one.best.thing and one.best.thing.id == self.topic.thing.id]
+        if subject == IT and self.topic and self.topic.instance:
+            own = [one for one in found if one.best.instance and one.best.instance.id == self.topic.instance.id]
             found = own or [Appearance(self.topic, self.topic.keyframe_id, self.topic.keyframe_id)]
         self.steps.append(f"Searched the objects, regions and moments for {self.noun(subject)!r}: {len(found)} found.")
         return found
@@ -111,20 +111,20 @@ class Inquiry:
         )
         return (place or "") + (f" {self.plan.time}" if self.plan.time else "")
 
-    def holds(self, thing: Thing) -> bool:
+    def holds(self, instance: Instance) -> bool:
         """Whether a thing is in the plan's place, and was seen in its time."""
-        if self.plan.place and thing.place_id not in self.place_ids:
+        if self.plan.place and instance.place_id not in self.place_ids:
             return False
-        return not self.plan.time or not self.scope.isdisjoint(self.inventory.seen_in(thing))
+        return not self.plan.time or not self.scope.isdisjoint(self.inventory.seen_in(instance))
 
     def evidence(self, glimpse: Glimpse) -> Evidence:
-        if glimpse.thing:
-            return self.inventory.evidence_of(glimpse.thing, glimpse.keyframe_id)
-        box = self.inventory.sighting(glimpse.sighting_id).box if glimpse.sighting_id else None
+        if glimpse.instance:
+            return self.inventory.evidence_of(glimpse.instance, glimpse.keyframe_id)
+        box = self.inventory.detection(glimpse.detection_id).box if glimpse.detection_id else None
         return self.inventory.evidence_at(glimpse.keyframe_id, box)
 
-    def glimpse_of(self, thing: Thing, noun: str) -> Glimpse:
-        return Glimpse(noun, self.inventory.evidence_of(thing).keyframe_id or 0, STEADY_SCORE, None, thing)
+    def glimpse_of(self, instance: Instance, noun: str) -> Glimpse:
+        return Glimpse(noun, self.inventory.evidence_of(instance).keyframe_id or 0, STEADY_SCORE, None, instance)
 
     def when(self, keyframe_id: int, overall_s: float | None = None) -> str:
         """The time of a keyframe, or another time in its source, in words."""
@@ -141,7 +141,7 @@ class Inquiry:
         return (start_s + step for step in range(0, int(end_s - start_s) + 1, 3))
 
     def _is_in_scope(self, appearance: Appearance) -> bool:
-        if appearance.best.thing and self.plan.place and appearance.best.thing.place_id not in self.place_ids:
+        if appearance.best.instance and self.plan.place and appearance.best.instance.place_id not in self.place_ids:
             return False
         return not self.scope.isdisjoint(range(appearance.first_id, appearance.last_id + 1))
 

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 
 from ..answers import Answer
-from ..changes import MOVED, NEW, PASSED, changes
-from ..inventory import MISSING, REMOVED
-from ..landmarks import landmark_of, nearness
-from ..nouns import counted, indefinite, noun_of
-from ..oddities import oddities
-from ..search import Glimpse
+from ..inventory.changes import MOVED, NEW, PASSED, changes
+from ..inventory.inventory import MISSING, REMOVED
+from ..language.nouns import counted, indefinite, noun_of
+from ..retrieval.landmarks import landmark_of, nearness
+from ..retrieval.search import Glimpse
+from ..retrieval.transients import transients
 from .inquiry import Inquiry, UnanswerableError, listed
 
 # With options, the number of appearances is given, so doubtful ones are worth having.
@@ -48,7 +48,7 @@ def appearances(inquiry: Inquiry) -> Answer:
 
 def elsewhere(inquiry: Inquiry) -> Answer:
     search, landmark = inquiry.search, inquiry.noun(inquiry.plan.subjects[0])
-    odd = oddities(search)
+    odd = transients(search)
     near = sorted(((nearness(search, one, landmark), one) for one in odd), key=_worth, reverse=True)
     beside = [(closeness, search.with_crop(one)) for closeness, one in near[:MOST_CHECKED] if closeness > -3]
     if not (beside := [(closeness, one) for closeness, one in beside if one.score > -2]):
@@ -65,7 +65,7 @@ def elsewhere(inquiry: Inquiry) -> Answer:
         text = f"{indefinite(first.noun)} appeared beside the {landmark}, but I didn't see it anywhere else."
         return inquiry.answer(text, None, [inquiry.evidence(first)])
     # Another of its kind may simply stand somewhere, so one that was as fleeting comes first.
-    second = inquiry.topic = max(others, key=lambda one: -1 if one.thing else one.score)
+    second = inquiry.topic = max(others, key=lambda one: -1 if one.instance else one.score)
     if options := {letter: _landmarks(inquiry, text)[0] for letter, text in inquiry.plan.options.items()}:
         value = max(options, key=lambda letter: nearness(search, second, options[letter]))
         spot = options[value]
@@ -84,7 +84,7 @@ def _worth(pair: tuple[float, Glimpse]) -> float:
 
 
 def unusual(inquiry: Inquiry) -> Answer:
-    candidates = [one for one in oddities(inquiry.search) if one.keyframe_id in inquiry.scope][:MOST_LISTED]
+    candidates = [one for one in transients(inquiry.search) if one.keyframe_id in inquiry.scope][:MOST_LISTED]
     odd = [inquiry.search.narrowed(one) for one in map(inquiry.search.with_crop, candidates) if one.score > 2]
     inquiry.steps.append(f"Found {len(odd)} things that showed for a moment only.")
     changed = what_changed(inquiry)
@@ -100,7 +100,7 @@ def unusual(inquiry: Inquiry) -> Answer:
 
 def what_changed(inquiry: Inquiry) -> Answer:
     inventory, kinds = inquiry.inventory, ASKED_FOR.get(inquiry.plan.relation or "", TOLD.keys())
-    things = {one.id: thing for thing, one in inventory.objects.items()}
+    instances = {one.id: instance for instance, one in inventory.objects.items()}
     moments_s = {inventory.overall_s(key) for key in inquiry.scope}
     found = [
         change
@@ -109,10 +109,12 @@ def what_changed(inquiry: Inquiry) -> Answer:
         and (not inquiry.plan.place or change.object.place_id in inquiry.place_ids)
         and (not inquiry.plan.time or any(abs(change.noticed_s - time_s) < 0.01 for time_s in moments_s))
     ]
-    inquiry.steps.append(f"Checked each of {counted(len(things), 'object')} against the other views of where it stood.")
+    inquiry.steps.append(
+        f"Checked each of {counted(len(instances), 'object')} against the other views of where it stood."
+    )
     if not found:
         return inquiry.answer(f"I noticed no such change{inquiry.scope_text}.", "nothing")
-    inquiry.topic = inquiry.glimpse_of(things[found[0].object.id], found[0].object.name)
+    inquiry.topic = inquiry.glimpse_of(instances[found[0].object.id], found[0].object.name)
     phrases = [
         TOLD[one.kind].format(a=indefinite(one.object.name), name=one.object.name)
         + (f" {one.distance_m:.1f} m" if one.distance_m else "")

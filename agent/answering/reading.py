@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..answers import Answer, Evidence
-from ..naming import COLOURS, MATERIALS
-from ..nouns import counted, nouns_in
-from ..plans import IT
-from ..words import embed_nouns
+from ..inventory.naming import COLOURS, MATERIALS
+from ..language.nouns import counted, nouns_in
+from ..language.plans import IT
+from ..language.text_embeddings import embed_nouns
 from .inquiry import ABSTRACT, Inquiry, UnanswerableError
 from .story import Story
 
@@ -19,7 +19,7 @@ IS_YES_OR_NO = re.compile(r"\s*(?:is|are|was|were|do|does|did|has|have|had|can|c
 
 
 def quality(inquiry: Inquiry) -> Answer:
-    subject, models = inquiry.plan.subjects[0], inquiry.inventory.faculties.models
+    subject, models = inquiry.plan.subjects[0], inquiry.inventory.components.models
     found = [inquiry.topic] if subject == IT and inquiry.topic else [one.best for one in inquiry.needed(subject)]
     glimpse = inquiry.topic = max(found, key=lambda one: one.score)
     evidence, choices = inquiry.evidence(glimpse), COLOURS if inquiry.plan.relation == "colour" else MATERIALS
@@ -69,7 +69,7 @@ def read(
     else:
         manner = "Answer yes or no." if IS_YES_OR_NO.match(inquiry.text) else "Answer in one short sentence."
     prompt = "\n".join([*narration, f"Question: {inquiry.text.capitalize()}?", manner])
-    reply = inquiry.inventory.faculties.reasoner.reply(prompt, images).removeprefix("Answer:").strip()
+    reply = inquiry.inventory.components.reasoner.reply(prompt, images).removeprefix("Answer:").strip()
     inquiry.steps.append(f"The vision-language model read {len(images)} of them, and replied {reply!r}.")
     if options:
         letter = next((one for one in re.findall(r"\b[A-Z]\b", reply) if one in options), None)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..answers import Answer, Evidence
-from ..grounding import CHANGE, Span, combined, on_grid, proposals
-from ..nouns import indefinite
+from ..language.nouns import indefinite
+from ..retrieval.grounding import CHANGE, Span, combined, on_grid, proposals
 from .inquiry import Inquiry, UnanswerableError, listed
 
 # Below this cosine, no picture shows the event at all.
@@ -71,17 +71,17 @@ def following(inquiry: Inquiry) -> Answer:
     side = 1 if inquiry.plan.relation == "after" else -1
     family = inventory.vocabulary.family(inventory.vocabulary.meanings.get(anchor.best.noun, anchor.best.noun))
     lags = {
-        thing: side * (min(thing.keyframe_ids) - anchor.first_id)
-        for thing, one in inventory.objects.items()
+        instance: side * (min(instance.keyframe_ids) - anchor.first_id)
+        for instance, one in inventory.objects.items()
         if one.name != family
     }
-    if (thing := min((one for one in lags if lags[one] > 0), key=lags.__getitem__, default=None)) is None:
+    if (instance := min((one for one in lags if lags[one] > 0), key=lags.__getitem__, default=None)) is None:
         raise UnanswerableError(f"I saw nothing new {inquiry.plan.relation} the {anchor.best.noun}.")
-    name = inventory.objects[thing].name
-    inquiry.topic = inquiry.glimpse_of(thing, name)
-    moment = inquiry.when(min(thing.keyframe_ids))
+    name = inventory.objects[instance].name
+    inquiry.topic = inquiry.glimpse_of(instance, name)
+    moment = inquiry.when(min(instance.keyframe_ids))
     text = f"Just {inquiry.plan.relation} the {anchor.best.noun} I saw {indefinite(name)}, at {moment}."
-    return inquiry.answer(text, name, [inventory.evidence_of(thing, near=0), inquiry.evidence(anchor.best)])
+    return inquiry.answer(text, name, [inventory.evidence_of(instance, near=0), inquiry.evidence(anchor.best)])
 
 
 def _phrase(inquiry: Inquiry, subject: str) -> str:

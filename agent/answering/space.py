@@ -6,12 +6,12 @@ from itertools import pairwise
 
 import networkx as nx
 
-from ...memory.things import Thing
+from ...memory.objects.instances import Instance
 from ..answers import Answer
-from ..inventory import PRESENT
-from ..landmarks import landmark_of
-from ..nouns import counted, indefinite
-from ..search import Glimpse
+from ..inventory.inventory import PRESENT
+from ..language.nouns import counted, indefinite
+from ..retrieval.landmarks import landmark_of
+from ..retrieval.search import Glimpse
 from .inquiry import Inquiry, UnanswerableError, listed
 
 MOST_NEIGHBOURS = 4
@@ -30,9 +30,11 @@ def where(inquiry: Inquiry) -> Answer:
     spot = f"by the {landmark} " * bool(landmark) + f"in {inquiry.places.label(evidence.place_id)}"
     moment = inquiry.when(chosen.first_id if is_first else chosen.last_id)
     text = f"I {'first' if is_first else 'last'} saw {indefinite(glimpse.noun)} {spot}, at {moment}."
-    if glimpse.thing and (status := inquiry.inventory.status(glimpse.thing)) != PRESENT:
+    if glimpse.instance and (status := inquiry.inventory.status(glimpse.instance)) != PRESENT:
         text += f" It is no longer there ({status})."
-    others = {one.best.thing: one.best for one in found if one.best.thing and one.best.thing is not glimpse.thing}
+    others = {
+        one.best.instance: one.best for one in found if one.best.instance and one.best.instance is not glimpse.instance
+    }
     if others:
         text += f" I know of {len(others)} more."
     return inquiry.answer(text, spot, [evidence, *map(inquiry.evidence, others.values())])
@@ -43,17 +45,17 @@ def near(inquiry: Inquiry) -> Answer:
     glimpse = inquiry.topic = max(
         (one.best for one in inquiry.needed(inquiry.plan.subjects[0])), key=lambda one: one.score
     )
-    if (thing := glimpse.thing) is None:
+    if (instance := glimpse.instance) is None:
         if (landmark := landmark_of(inquiry.search, glimpse)) is None:
             raise UnanswerableError(f"I saw nothing that I could name near the {glimpse.noun}.")
         return inquiry.answer(f"The {glimpse.noun} was by the {landmark}.", landmark, [inquiry.evidence(glimpse)])
-    is_metric = inventory.scene.chart_of[thing.map_id].is_metric
-    reach = NEAR_M if is_metric else NEAR_RADII * thing.radius
-    others = (one for one in inventory.objects if one is not thing and inquiry.holds(one))
+    is_metric = inventory.scene.world_map_of[instance.map_id].is_metric
+    reach = NEAR_M if is_metric else NEAR_RADII * instance.radius
+    others = (one for one in inventory.objects if one is not instance and inquiry.holds(one))
     gaps = {
-        one: math.dist(one.position, thing.position) - (one.radius + thing.radius) / 2
+        one: math.dist(one.position, instance.position) - (one.radius + instance.radius) / 2
         for one in others
-        if (one.map_id, one.place_id) == (thing.map_id, thing.place_id) and inventory.status(one) == PRESENT
+        if (one.map_id, one.place_id) == (instance.map_id, instance.place_id) and inventory.status(one) == PRESENT
     }
     ranked = sorted(gaps, key=gaps.__getitem__)
     nearest = [one for one in ranked if gaps[one] < reach][:MOST_NEIGHBOURS] or ranked[:1]
@@ -62,7 +64,7 @@ def near(inquiry: Inquiry) -> Answer:
         return inquiry.answer(f"I saw nothing near the {glimpse.noun}.", "nothing", [inquiry.evidence(glimpse)])
     names = [inventory.objects[one].name for one in nearest]
     phrases = [
-        indefinite(name) + f" ({math.dist(one.position, thing.position):.1f} m)" * is_metric
+        indefinite(name) + f" ({math.dist(one.position, instance.position):.1f} m)" * is_metric
         for name, one in zip(names, nearest)
     ]
     evidence = [*map(inventory.evidence_of, nearest), inquiry.evidence(glimpse)]
@@ -70,7 +72,7 @@ def near(inquiry: Inquiry) -> Answer:
 
 
 def contents(inquiry: Inquiry) -> Answer:
-    objects = [one for thing, one in inquiry.inventory.objects.items() if inquiry.holds(thing)]
+    objects = [one for instance, one in inquiry.inventory.objects.items() if inquiry.holds(instance)]
     if not inquiry.plan.time:
         objects = [one for one in objects if one.status == PRESENT]
     if not objects:
@@ -82,7 +84,7 @@ def contents(inquiry: Inquiry) -> Answer:
 
 def distance(inquiry: Inquiry) -> Answer:
     inventory, subjects = inquiry.inventory, inquiry.plan.subjects
-    choices = [_things(inquiry, subject) for subject in subjects]
+    choices = [_instances(inquiry, subject) for subject in subjects]
     nouns = list(map(inquiry.noun, subjects))
     if len(subjects) == 2:
         pairs = [(one, other) for one in choices[0] for other in choices[1] if one is not other]
@@ -91,19 +93,26 @@ def distance(inquiry: Inquiry) -> Answer:
         }
     else:
         last = inventory.keyframes[max(inventory.keyframes)]
-        poses = {one: inventory.scene.chart_of[one.map_id].pose_of(last.retraces or last.id) for one in choices[0]}
+        poses = {one: inventory.scene.world_map_of[one.map_id].pose_of(last.retraces or last.id) for one in choices[0]}
         measured = {
             (one,): math.dist(one.position, [row[3] for row in pose[:3]]) for one, pose in poses.items() if pose
         }
     if not measured:
         raise UnanswerableError("They are not on one map, so I can't measure between them.")
-    measured = {things: far for things, far in measured.items() if inventory.scene.chart_of[things[0].map_id].is_metric}
+    measured = {
+        instances: far
+        for instances, far in measured.items()
+        if inventory.scene.world_map_of[instances[0].map_id].is_metric
+    }
     if not measured:
         raise UnanswerableError("I don't know the scale. With depth or poses I could answer in metres.")
-    things = min(measured, key=measured.__getitem__)
-    value, other = f"{measured[things]:.1f} m", f"the {nouns[1]}" if len(nouns) == 2 else "the camera's last position"
+    instances = min(measured, key=measured.__getitem__)
+    value, other = (
+        f"{measured[instances]:.1f} m",
+        f"the {nouns[1]}" if len(nouns) == 2 else "the camera's last position",
+    )
     inquiry.steps.append(f"Measured between centres, and took the nearest of {counted(len(measured), 'pair')}.")
-    return inquiry.answer(f"The {nouns[0]} is {value} from {other}.", value, map(inventory.evidence_of, things))
+    return inquiry.answer(f"The {nouns[0]} is {value} from {other}.", value, map(inventory.evidence_of, instances))
 
 
 def route(inquiry: Inquiry) -> Answer:
@@ -127,12 +136,12 @@ def been_here(inquiry: Inquiry) -> Answer:
     return inquiry.answer(text, True, map(inventory.evidence_at, (old, key)))
 
 
-def _things(inquiry: Inquiry, subject: str) -> list[Thing]:
+def _instances(inquiry: Inquiry, subject: str) -> list[Instance]:
     glimpses: list[Glimpse] = [one.best for one in inquiry.needed(subject)]
-    things = inquiry.inventory.believed(subject, look_again=False) if subject == glimpses[0].noun else []
-    if not (things := things or [one.thing for one in glimpses if one.thing]):
+    instances = inquiry.inventory.believed(subject, look_again=False) if subject == glimpses[0].noun else []
+    if not (instances := instances or [one.instance for one in glimpses if one.instance]):
         raise UnanswerableError(f"I saw the {glimpses[0].noun} too briefly to place it.")
-    return things
+    return instances
 
 
 def _places_of(inquiry: Inquiry, subject: str) -> list[int]:

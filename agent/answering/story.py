@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..nouns import ACTORS, NOT_IN_A_NOUN
+from ..language.nouns import ACTORS, NOT_IN_A_NOUN
 from .inquiry import Inquiry
 
 SMALL_WORDS = NOT_IN_A_NOUN | set("his her him them their its this so then as of has too now very own".split())  # noqa: SIM905
@@ -44,7 +44,7 @@ class Story:
         if not self.texts:
             return np.empty(0)
         wanted = stems(query)
-        vectors = self._inquiry.inventory.faculties.sentences.embed([query, *self._searched])
+        vectors = self._inquiry.inventory.components.sentences.embed([query, *self._searched])
         whole = sum(self._rarity.get(stem, 1) for stem in wanted) or 1
         shared = np.array([sum(self._rarity[stem] for stem in own.keys() & wanted.keys()) for own in self._stems])
         return (vectors[1:] @ vectors[0] + shared / whole) / 2

@@ -1,1 +1,4 @@
-"""A local page, and the JSON API that it runs on."""
+"""A local page, and the JSON API that it runs on.
+
+Imports anything in `agent` but `cli`.
+"""

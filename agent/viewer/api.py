@@ -10,13 +10,13 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from ...sensors.data.images import crop, resized, to_jpeg
 from ...sensors.errors import HippocamError
-from ...sensors.images import crop, resized, to_jpeg
-from .. import printing
 from ..agent import Agent
-from ..inventory import BELIEVED, Inventory
-from ..nouns import singular
-from ..wording import Wording
+from ..answering import printing
+from ..inventory.inventory import BELIEVED, Inventory
+from ..language.nouns import singular
+from ..language.wording import Wording
 from .overview import overview
 from .report import html_report
 
@@ -42,7 +42,7 @@ class Api:
             Route("/api/keyframes/{id:int}", self._keyframe),
             Route("/api/objects.csv", self._csv),
             Route("/api/objects.html", self._html),
-            Route("/api/objects/{id:int}", self._sightings),
+            Route("/api/objects/{id:int}", self._detections),
             Route("/api/corrections", self._posted(self._correct), methods=["POST"]),
             Route("/api/corrections/{id:int}", self._undo, methods=["DELETE"]),
         ]
@@ -77,16 +77,18 @@ class Api:
         with self._agent.snapshot() as inventory:
             noun = singular(words, inventory.vocabulary.meanings)
             if words and (not ids or noun in inventory.vocabulary.meanings):
-                ids += [one.thing.id for one in inventory.candidates(noun, look_again=False) if one.belief > BELIEVED]
+                ids += [
+                    one.instance.id for one in inventory.candidates(noun, look_again=False) if one.belief > BELIEVED
+                ]
         return JSONResponse(sorted(set(ids)))
 
     def _keyframe(self, request: Request) -> Response:
         self.current()
-        listed = self._shown.object_of_sighting if self._shown else {}
+        listed = self._shown.object_of_detection if self._shown else {}
         with self._agent.records() as store:
             keyframe = store.keyframe(self._keyframe_id(request))
             source = store.sources()[keyframe.source_id]
-            sightings = [one for one in store.sightings([keyframe.retraces or keyframe.id]) if one.id in listed]
+            detections = [one for one in store.detections([keyframe.retraces or keyframe.id]) if one.id in listed]
             # Boxes belong to the picture that was looked at, which for a repeat is the earlier one.
             shown_id = keyframe.retraces or keyframe.id
         size = np.tile([keyframe.width, keyframe.height], 2)
@@ -95,7 +97,7 @@ class Api:
             "overall_s": source.overall_s(keyframe.time_s), "source_size": (size[:2] * keyframe.source_scale).tolist(),
             "boxes": [
                 {"object_id": listed[one.id].id, "name": listed[one.id].name, "box": (one.box / size).round(4).tolist()}
-                for one in sightings
+                for one in detections
             ],
         })  # fmt: skip
 
@@ -114,13 +116,15 @@ class Api:
                 raise HippocamError("that box is outside the picture")
         return Response(thumbnail_jpeg(rgb), media_type="image/jpeg")
 
-    def _sightings(self, request: Request) -> Response:
+    def _detections(self, request: Request) -> Response:
         with self._agent.snapshot() as inventory:
-            if (thing := next((one for one in inventory.objects if one.id == request.path_params["id"]), None)) is None:
+            if (
+                instance := next((one for one in inventory.objects if one.id == request.path_params["id"]), None)
+            ) is None:
                 raise HippocamError(f"there is no object {request.path_params['id']}")
-            sightings = map(inventory.sighting, sorted(thing.sighting_ids))
+            detections = map(inventory.detection, sorted(instance.detection_ids))
             return JSONResponse(
-                [{"id": one.id} | inventory.evidence_at(one.keyframe_id, one.box).to_json() for one in sightings]
+                [{"id": one.id} | inventory.evidence_at(one.keyframe_id, one.box).to_json() for one in detections]
             )
 
     def _csv(self, _: Request) -> Response:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ...memory.charts import Chart
-from ...sensors.keyframes import CUT
-from ..inventory import Inventory
-from ..places import PlaceNames
+from ...memory.places.world_maps import WorldMap
+from ...sensors.tracking.keyframes import CUT
+from ..inventory.inventory import Inventory
+from ..retrieval.places import PlaceNames
 
 MOST_PATH_POINTS = 600
 
@@ -47,23 +47,23 @@ def overview(inventory: Inventory, names: PlaceNames) -> dict[str, Any]:
             if one.id == one.place_id
         ],
         "ways": [{"places": [first, second], "is_cut": is_cut} for first, second, is_cut in ways],
-        "maps": [_map(chart, inventory) for chart in inventory.scene.charts],
+        "maps": [_map(world_map, inventory) for world_map in inventory.scene.world_maps],
         "objects": [one.to_json() for one in inventory.objects.values()],
         "corrections": [{"id": one.id, "kind": one.kind, "words": one.words} for one in inventory.corrections],
     }
 
 
-def _map(chart: Chart, inventory: Inventory) -> dict[str, Any]:
+def _map(world_map: WorldMap, inventory: Inventory) -> dict[str, Any]:
     """`axes` turn a position into east and north. A caller's world may have any axis up."""
-    up = -chart.poses[:, :3, 1].mean(0)
+    up = -world_map.poses[:, :3, 1].mean(0)
     up = np.eye(3)[np.abs(up).argmax()] * np.sign(up[np.abs(up).argmax()])
     east = np.roll(np.abs(up), 1)
-    axes, step = np.array([east, np.cross(up, east)]), 1 + len(chart.poses) // MOST_PATH_POINTS
-    spots, headings = (chart.poses[::step, :3, column] @ axes.T for column in (3, 2))
-    path = zip(chart.keyframe_ids[::step], np.hstack([spots, headings]).round(3).tolist())
+    axes, step = np.array([east, np.cross(up, east)]), 1 + len(world_map.poses) // MOST_PATH_POINTS
+    spots, headings = (world_map.poses[::step, :3, column] @ axes.T for column in (3, 2))
+    path = zip(world_map.keyframe_ids[::step], np.hstack([spots, headings]).round(3).tolist())
     return {
-        "id": chart.id,
-        "in_metres": chart.is_metric,
+        "id": world_map.id,
+        "in_metres": world_map.is_metric,
         "axes": axes.tolist(),
         "path": [[key, inventory.visit_at(key).id, *pose] for key, pose in path],
     }

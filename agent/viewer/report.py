@@ -7,8 +7,8 @@ from itertools import groupby
 
 import numpy as np
 
+from ..answering.printing import where
 from ..answers import Object
-from ..printing import where
 
 PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">

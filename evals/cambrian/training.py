@@ -11,9 +11,9 @@ from torch.nn.functional import cosine_similarity, mse_loss
 from tqdm import tqdm
 
 from ...sensors.errors import HippocamError
-from ...sensors.opening import open_source
-from ..sampling import EverySecond
-from ..vlm import Picture, VisionLanguageModel, everything
+from ...sensors.sources.opening import open_source
+from ..benchmarks.sampling import EverySecond
+from ..models.vlm import Picture, VisionLanguageModel, everything
 from .surprise import Head, baseline, distance, new_network
 
 log = logging.getLogger(__name__)

@@ -4,9 +4,9 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from ...sensors.data.frames import Frame
 from ...sensors.errors import HippocamError
-from ...sensors.frames import Frame
-from ..datasets import Question
+from ..benchmarks.datasets import Question
 from .base import Method, Reply, Workshop
 
 __all__ = ["BUILT_IN", "Frame", "Method", "Question", "Reply", "Workshop", "find_method"]

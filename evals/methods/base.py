@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from ...agent.settings import DEFAULT_REASONER, Settings
 from ...sensors.cache import Cache
-from ...sensors.checkpoints import Checkpoint, find_checkpoint
-from ...sensors.frames import Frame
-from ...sensors.models import Models
-from ..cache import CachedModels, SharedKeyframes
-from ..datasets import Question
+from ...sensors.data.frames import Frame
+from ...sensors.perception.models import Models
+from ...sensors.runtime.checkpoints import Checkpoint, find_checkpoint
+from ..benchmarks.datasets import Question
+from ..models.cache import CachedModels, SharedKeyframes
 
 if TYPE_CHECKING:
-    from ...sensors.torch_runtime import TorchRuntime
-    from ..vlm import VisionLanguageModel
+    from ...sensors.runtime.torch_runtime import TorchRuntime
+    from ..models.vlm import VisionLanguageModel
 
 Reply = str | float | list[float] | None
 VLM = DEFAULT_REASONER
@@ -32,7 +32,7 @@ class Workshop:
 
     @cached_property
     def runtime(self) -> "TorchRuntime":
-        from ...sensors.torch_runtime import TorchRuntime
+        from ...sensors.runtime.torch_runtime import TorchRuntime
 
         return TorchRuntime.choose(self.device)
 
@@ -42,7 +42,7 @@ class Workshop:
         return self._perception[settings]
 
     def vlm(self, name: str) -> "VisionLanguageModel":
-        from ..vlm import VisionLanguageModel
+        from ..models.vlm import VisionLanguageModel
 
         if name not in self._vlms:
             self._vlms[name] = VisionLanguageModel(find_checkpoint(name), self.runtime, self.cache)

@@ -9,13 +9,13 @@ import numpy as np
 import torch
 
 from ...sensors.cache import digest
+from ...sensors.data.frames import Frame
 from ...sensors.errors import HippocamError
-from ...sensors.frames import Frame
+from ..benchmarks.datasets import Question
+from ..benchmarks.metrics import parse_count
+from ..benchmarks.sampling import EverySecond
 from ..cambrian.surprise import Head, distance
-from ..datasets import Question
-from ..metrics import parse_count
-from ..sampling import EverySecond
-from ..vlm import Context, Picture, VisionLanguageModel, everything
+from ..models.vlm import Context, Picture, VisionLanguageModel, everything
 from .base import VLM, Reply, Workshop
 from .prompted import Prompted
 

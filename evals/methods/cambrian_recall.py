@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import torch
 
 from ...sensors.cache import digest
-from ...sensors.frames import Frame
+from ...sensors.data.frames import Frame
+from ..benchmarks.datasets import Question
+from ..benchmarks.sampling import EverySecond
 from ..cambrian.memory import Entry, consolidated, retrieve
 from ..cambrian.surprise import distance
-from ..datasets import Question
-from ..sampling import EverySecond
-from ..vlm import Picture, everything
+from ..models.vlm import Picture, everything
 from .base import VLM, Reply
 from .cambrian_count import Predicting
 

@@ -6,17 +6,17 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ...agent.planner import plan
-from ...agent.plans import Kind
-from ...agent.vocabulary import Vocabulary, vocabulary_text
-from ...agent.wording import Wording
-from ...agent.words import embed_words
-from ...sensors.boxes import contains
-from ...sensors.frames import Frame
-from ...sensors.keyframes import View
-from ...sensors.lexicon import Lexicon
-from ...sensors.regions import Region, odds_of, testimony_of
-from ..datasets import Question
+from ...agent.language.planner import plan
+from ...agent.language.plans import Kind
+from ...agent.language.text_embeddings import embed_words
+from ...agent.language.vocabulary import Vocabulary, vocabulary_text
+from ...agent.language.wording import Wording
+from ...sensors.data.boxes import contains
+from ...sensors.data.frames import Frame
+from ...sensors.perception.lexicon import Lexicon
+from ...sensors.perception.proposals import Proposal, joint_embeddings_of, odds_of
+from ...sensors.tracking.keyframes import View
+from ..benchmarks.datasets import Question
 from .base import Reply
 from .ours import Perceiving
 
@@ -28,19 +28,23 @@ class Detecting(Perceiving):
     def begin(self, questions: Sequence[Question]) -> None:
         self._selector = self.models.keyframe_selector()
 
-    def sure_regions(self, view: View) -> list[Region]:
-        regions = self.models.look(view.rgb).regions(self._lexicon)
-        return [region for region in regions if region.score > (SURE_DETECTION if region.label else SURE_SPOT)]
+    def sure_proposals(self, view: View) -> list[Proposal]:
+        proposals = self.models.look(view.rgb).proposals(self._lexicon)
+        return [
+            proposal for proposal in proposals if proposal.score > (SURE_DETECTION if proposal.label else SURE_SPOT)
+        ]
 
-    def are(self, regions: Sequence[Region], question: Question) -> np.ndarray | None:
-        """Which regions are best described by the question's noun."""
+    def are(self, proposals: Sequence[Proposal], question: Question) -> np.ndarray | None:
+        """Which proposals are best described by the question's noun."""
         asked = plan(Wording.of(question.text), self._vocabulary.meanings)
-        if asked.kind != Kind.COUNT or not regions:
+        if asked.kind != Kind.COUNT or not proposals:
             return None if asked.kind != Kind.COUNT else np.zeros(0, bool)
-        odds = odds_of(regions, self._lexicon)
+        odds = odds_of(proposals, self._lexicon)
         known = np.any([self._vocabulary.mask(noun) for noun in asked.subjects], axis=0)[odds.argmax(1)]
         if new := [noun for noun in asked.subjects if noun not in self._vocabulary.meanings]:
-            return known | ((testimony_of(regions) @ embed_words(self.models, new).joint.T).max(1) > odds.max(1))
+            return known | (
+                (joint_embeddings_of(proposals) @ embed_words(self.models, new).joint.T).max(1) > odds.max(1)
+            )
         return known
 
     @cached_property
@@ -57,16 +61,16 @@ class MostSeenTogether(Detecting):
 
     def begin(self, questions: Sequence[Question]) -> None:
         super().begin(questions)
-        self._regions: list[Region] = []
+        self._proposals: list[Proposal] = []
         self._times_s: list[float] = []
 
     def observe(self, frame: Frame) -> None:
         if view := self._selector.push(frame):
-            self._regions += (regions := self.sure_regions(view))
-            self._times_s += [view.time_s] * len(regions)
+            self._proposals += (proposals := self.sure_proposals(view))
+            self._times_s += [view.time_s] * len(proposals)
 
     def answer(self, question: Question) -> Reply:
-        fits = self.are(self._regions, question)
+        fits = self.are(self._proposals, question)
         return None if fits is None else max(Counter(np.array(self._times_s)[fits].tolist()).values(), default=0)
 
 
@@ -75,7 +79,7 @@ class TrackerIds(Detecting):
 
     def begin(self, questions: Sequence[Question]) -> None:
         super().begin(questions)
-        self._tracks: list[list[Region]] = []
+        self._tracks: list[list[Proposal]] = []
         self._live: dict[int, tuple[set[int], float]] = {}
 
     def observe(self, frame: Frame) -> None:
@@ -83,20 +87,20 @@ class TrackerIds(Detecting):
             return
         free = {key: live for key, live in self._live.items() if view.follows and view.time_s - live[1] < 2}
         self._live = dict(free)
-        for region in self.sure_regions(view):
-            points = set(view.track_ids[contains(region.box[None], view.points)[0]].tolist())
+        for proposal in self.sure_proposals(view):
+            points = set(view.track_ids[contains(proposal.box[None], view.points)[0]].tolist())
             shared = {key: len(points & old) / (len(points | old) + 1) for key, (old, _) in free.items()}
             track = max(shared, key=shared.__getitem__, default=None)
             if track is None or shared[track] < 0.15:
                 track = len(self._tracks)
                 self._tracks.append([])
             free.pop(track, None)
-            self._tracks[track].append(region)
+            self._tracks[track].append(proposal)
             self._live[track] = points, view.time_s
 
     def answer(self, question: Question) -> Reply:
         tracks = [track for track in self._tracks if len(track) >= SHORTEST_TRACK]
-        fits = self.are([region for track in tracks for region in track], question)
+        fits = self.are([proposal for track in tracks for proposal in track], question)
         if fits is None or not tracks:
             return None if fits is None else 0
         return sum(float(own.mean()) > 0.5 for own in np.split(fits, np.cumsum(list(map(len, tracks)))[:-1]))

@@ -8,14 +8,14 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ...agent.language.text_embeddings import embed_texts
 from ...agent.settings import DEFAULT_MODELS
-from ...agent.words import embed_texts
-from ...sensors.checkpoints import Checkpoint, find_checkpoint
-from ...sensors.frames import Frame
-from ...sensors.runtime import core_count, unit_vectors
-from ..cache import CachedModels
-from ..datasets import Question
-from ..sampling import EverySecond
+from ...sensors.data.frames import Frame
+from ...sensors.runtime.base import core_count, unit_vectors
+from ...sensors.runtime.checkpoints import Checkpoint, find_checkpoint
+from ..benchmarks.datasets import Question
+from ..benchmarks.sampling import EverySecond
+from ..models.cache import CachedModels
 from .base import Method, Reply, Workshop
 
 KEPT_FRAMES = 4

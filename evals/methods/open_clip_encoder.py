@@ -11,12 +11,12 @@ import torch
 from PIL import Image
 
 from ...sensors.cache import digest
-from ...sensors.checkpoints import Checkpoint, find_checkpoint
+from ...sensors.data.frames import Frame
 from ...sensors.errors import HippocamError
-from ...sensors.frames import Frame
-from ...sensors.runtime import unit_vectors
-from ...sensors.torch_runtime import TorchRuntime
-from ..cache import source_digest
+from ...sensors.runtime.base import unit_vectors
+from ...sensors.runtime.checkpoints import Checkpoint, find_checkpoint
+from ...sensors.runtime.torch_runtime import TorchRuntime
+from ..models.cache import source_digest
 from .base import Workshop
 
 
@@ -39,7 +39,7 @@ class OpenClipEncoder:
         self._model.visual.to(runtime.device, runtime.dtype)
         self._runtime, self.runtime_name, self._cache = runtime, runtime.name, workshop.cache
         revisions = [checkpoint.revision for checkpoint in self.checkpoints]
-        self._identity = digest(encoder, revisions, runtime.name, source_digest("evals.methods.open_clip_encoder"))
+        self._identity = digest(encoder, revisions, runtime.name, source_digest(OpenClipEncoder))
 
     def start(self, frame: Frame) -> Future[np.ndarray]:
         done = Future[np.ndarray]()

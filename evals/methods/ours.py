@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from ...agent.agent import Agent
-from ...agent.plans import Kind
+from ...agent.language.plans import Kind
 from ...agent.settings import DEFAULT_MODELS, Settings
-from ...sensors.captions import sentences_of
-from ...sensors.frames import Frame
-from ..datasets import Question
+from ...sensors.data.captions import sentences_of
+from ...sensors.data.frames import Frame
+from ..benchmarks.datasets import Question
 from .base import Method, Reply, Workshop
 
 

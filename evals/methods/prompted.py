@@ -9,10 +9,10 @@ import numpy as np
 import torch
 
 from ...sensors.cache import digest
-from ...sensors.frames import Frame
-from ..datasets import Question
-from ..sampling import EvenSample
-from ..vlm import OPENING, Context, everything
+from ...sensors.data.frames import Frame
+from ..benchmarks.datasets import Question
+from ..benchmarks.sampling import EvenSample
+from ..models.vlm import OPENING, Context, everything
 from .base import VLM, Method, Reply, Workshop
 
 CAPTION_PROMPT = "List the furniture and objects in this image, and say how many there are of each."

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...agent.grounding import RATE, SHORTEST_S, on_grid
-from ...agent.words import embed_texts
-from ...sensors.frames import Frame
-from ..datasets import Question
+from ...agent.language.text_embeddings import embed_texts
+from ...agent.retrieval.grounding import RATE, SHORTEST_S, on_grid
+from ...sensors.data.frames import Frame
+from ..benchmarks.datasets import Question
 from .base import Method, Reply
 from .ours import Perceiving
 

@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 from ...agent.settings import Settings
 from ...sensors.cache import Cache
 from ...sensors.errors import HippocamError
-from ...sensors.models import Models
-from ...sensors.opening import open_source
-from ...sensors.runtime import core_count
+from ...sensors.perception.models import Models
+from ...sensors.runtime.base import core_count
+from ...sensors.sources.opening import open_source
 from ..methods import Workshop
 from .endurance import PATROL_HEADS, patrol_rows, places_rows
 from .interfaces import interface_rows

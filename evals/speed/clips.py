@@ -8,8 +8,8 @@ import av
 import cv2
 import numpy as np
 
-from ...sensors.images import resized
-from ...sensors.opening import open_source
+from ...sensors.data.images import resized
+from ...sensors.sources.opening import open_source
 
 SENSOR_NOISE = 3.0
 STILL_S = 120

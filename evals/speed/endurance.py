@@ -12,7 +12,7 @@ import psutil
 
 from ...agent.agent import Agent
 from ...sensors.errors import HippocamError
-from ...sensors.opening import open_source
+from ...sensors.sources.opening import open_source
 from .interfaces import QUESTIONS
 from .replay import Projector, Reel
 from .stopwatch import Row, Stopwatch

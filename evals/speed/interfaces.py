@@ -12,7 +12,7 @@ from .stopwatch import Row
 from .watching import COUNT, Race
 
 QUESTIONS = "How many chairs are there?", "Where is the table?", "What changed?"
-ENTRY = "import sys; from hippocam.agent.cli import main; sys.exit(main())"
+ENTRY = "import sys; from hippocam.agent.cli.main import main; sys.exit(main())"
 
 
 def interface_rows(race: Race, device: str) -> list[Row]:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ...agent.agent import Agent
-from ...sensors.features import Features
-from ...sensors.frames import Frame
-from ...sensors.keyframes import KeyframeSelector, View
-from ..cache import CachedModels
+from ...sensors.data.frames import Frame
+from ...sensors.tracking.features import Features
+from ...sensors.tracking.keyframes import KeyframeSelector, View
+from ..models.cache import CachedModels
 
 TRACKS_A_REEL = 20_000
 

@@ -6,11 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from ...agent.agent import Agent
-from ...agent.threads import one_blas_thread
-from ...memory.shots import Shot
-from ...sensors.keyframes import KeyframeSelector, View
-from ...sensors.models import READERS, Models
-from ...sensors.opening import open_source
+from ...agent.ingest.threads import one_blas_thread
+from ...memory.mapping.odometry import SlidingWindow
+from ...memory.mapping.shots import Shot
+from ...sensors.perception.models import READS, Models
+from ...sensors.sources.opening import open_source
+from ...sensors.tracking.keyframes import KeyframeSelector, View
 from .stopwatch import Row, Stopwatch
 
 
@@ -28,7 +29,7 @@ def stage_rows(models: Models, video: Path, scratch: Path) -> list[Row]:
         seconds["Tracking and choosing keyframes"] = tracking_s - seconds["Decoding"]
         seconds["Features"] = on_views(lambda view: view.features)
         seconds["Locating the camera"] = timed(partial(_locate, views))
-        for role in READERS:
+        for role in READS:
             seconds[models.checkpoints[role].name] = on_views(lambda view, role=role: models.read(role, view.rgb))
     agent = Agent(scratch / "stages", models=models)
     agent.watch(source)
@@ -38,7 +39,7 @@ def stage_rows(models: Models, video: Path, scratch: Path) -> list[Row]:
 
 
 def _locate(views: list[View]) -> None:
-    shot = Shot(1)
+    shot = Shot(1, SlidingWindow())
     for view in views:
-        shot = shot if view.follows else Shot(1)
+        shot = shot if view.follows else Shot(1, SlidingWindow())
         shot.add(view)

@@ -9,10 +9,10 @@ from itertools import count, takewhile
 from pathlib import Path
 
 from ...agent.agent import Agent
-from ...sensors.frames import Frame
-from ...sensors.models import Models
-from ...sensors.opening import open_source
-from ..datasets import Question
+from ...sensors.data.frames import Frame
+from ...sensors.perception.models import Models
+from ...sensors.sources.opening import open_source
+from ..benchmarks.datasets import Question
 from ..methods import Method, Workshop, find_method
 from . import clips
 from .stopwatch import Row, Stopwatch

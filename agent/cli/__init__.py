@@ -1,0 +1,4 @@
+"""The `hippocam` command.
+
+Imports anything but `evals`.
+"""

@@ -1,0 +1,71 @@
+"""One source's frames go in. Those that become keyframes go through the pipeline, each in one transaction."""
+
+import math
+from collections import deque
+
+from ...memory.storage.records import Keyframe
+from ...sensors.data.frames import Frame
+from ...sensors.tracking.keyframes import BREAK_S
+from ..inventory.components import Components
+from .pipeline import Pipeline
+
+# A still scene makes no keyframes, so the time watched is stored this often.
+HEARTBEAT_S = 5.0
+
+
+class Watcher:
+    """It knows no question, and sees no frame before its time. A source that was cut off is resumed."""
+
+    def __init__(self, components: Components, source_id: int, start_s: float) -> None:
+        self.source_id = source_id
+        self.time_s: float | None = None
+        self._gap_s = 0.0
+        self._recorded_s = start_s
+        self._components, self._store = components, components.store
+        self._start_s = start_s
+        self._start_afresh()
+        self._cut_off = deque(self._store.last_shot(source_id))
+        self._resumes_s = self._cut_off[-1].time_s if self._cut_off else -math.inf
+
+    def observe(self, frame: Frame) -> Keyframe | None:
+        """Returns the keyframe, already committed, if the frame became one."""
+        self._gap_s = 0.0 if self.time_s is None else frame.time_s - self.time_s
+        self.time_s = frame.time_s
+        try:
+            if frame.time_s <= self._resumes_s:
+                return self._go_over(frame)
+            view = self._selector.push(frame)
+            if view or frame.time_s - self._recorded_s > HEARTBEAT_S:
+                with self._store.database.transaction():
+                    self.record_duration()
+                    return view and self._pipeline.add(view, self._gap_s)
+            return None
+        except BaseException:
+            # The store has rolled back, so the tracks and indexes are ahead of it.
+            self._start_afresh()
+            raise
+
+    def record_duration(self) -> None:
+        if self.time_s is not None and self.time_s >= self._resumes_s:
+            # A break in the frames says nothing of how long the last one lasts.
+            last_lasts_s = self._gap_s if self._gap_s <= BREAK_S else 0.0
+            self._store.set_duration(self.source_id, self.time_s + last_lasts_s - self._start_s)
+            self._recorded_s = self.time_s
+
+    def _start_afresh(self) -> None:
+        self._selector = self._components.models.keyframe_selector()
+        self._pipeline = Pipeline(self._components, self.source_id)
+
+    def _go_over(self, frame: Frame) -> None:
+        """Follow the shot that was cut off up to where it stopped, without the models, so that it runs on unbroken."""
+        if not self._cut_off or (
+            self._cut_off[0].id == self._cut_off[0].shot_id and frame.time_s < self._cut_off[0].time_s
+        ):
+            return
+        view = self._selector.push(frame)
+        if (view is not None) != (frame.time_s == self._cut_off[0].time_s):
+            # Another version chose other keyframes, so a new shot will have to do.
+            self._cut_off.clear()
+            self._start_afresh()
+        elif view:
+            self._pipeline.resume(view, self._cut_off.popleft())

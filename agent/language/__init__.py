@@ -1,0 +1,4 @@
+"""Questions into plans, and the vocabulary.
+
+Imports `sensors`.
+"""

@@ -1,0 +1,4 @@
+"""Datasets, their variants and their scoring.
+
+Imports nothing else of `evals`.
+"""

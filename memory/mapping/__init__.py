@@ -1,0 +1,4 @@
+"""Odometry, place recognition, pose graphs, and the atlas of maps.
+
+Imports `storage` and `sensors`.
+"""

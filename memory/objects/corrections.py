@@ -1,0 +1,51 @@
+"""The user's corrections, laid over the things that were derived. They name detections, which never change."""
+
+from dataclasses import replace
+
+from ..mapping.replacement import successors
+from ..storage.records import Correction
+from ..storage.store import Store
+from .instances import BEST_VIEWS, Instance
+from .pairing import merged
+
+OF_PLACES = ("name", "separate")
+OF_INSTANCES = ("rename", "merge", "split", "dismiss")
+
+
+def corrected(instances: list[Instance], corrections: list[Correction], store: Store) -> list[Instance]:
+    has_replacements = bool(store.replacements())
+    for correction in (one for one in corrections if one.kind in OF_INSTANCES):
+        groups = [
+            {heir for own in group for heir in (successors(store, own) if has_replacements else [own])}
+            for group in correction.subject
+        ]
+        named = list(dict.fromkeys(instance for group in groups if (instance := _holder(instances, group))))
+        instances = [instance for instance in instances if instance not in named]
+        if correction.kind == "merge" and named:
+            named = [replace(merged(*named), lookalikes=0)] if len(named) > 1 else named
+        elif correction.kind == "split" and len(named) == 1:
+            named = _split(named[0], groups[1])
+        if correction.kind != "dismiss":
+            instances += [replace(instance, given_name=correction.words) for instance in named]
+    return sorted(instances, key=lambda instance: instance.id)
+
+
+def _holder(instances: list[Instance], detection_ids: set[int]) -> Instance | None:
+    """The thing that now has most of these detections."""
+    shares = {
+        instance: len(detection_ids.intersection(instance.detection_ids + instance.strays)) for instance in instances
+    }
+    return max((instance for instance in instances if shares[instance]), key=shares.__getitem__, default=None)
+
+
+def _split(instance: Instance, leaving: set[int]) -> list[Instance]:
+    parts = []
+    for leaves in (False, True):
+        own = [pair for pair in zip(instance.detection_ids, instance.keyframe_ids) if (pair[0] in leaving) == leaves]
+        if ids := [detection_id for detection_id, _ in own]:
+            changes = {"sighting_ids": ids, "keyframe_ids": [key for _, key in own], "portraits": ids[:BEST_VIEWS]}
+            strays = [] if leaves else instance.strays
+            parts.append(
+                replace(instance, id=instance.id if instance.id in ids else min(ids), strays=strays, **changes)
+            )
+    return parts

@@ -1,0 +1,4 @@
+"""The records, their SQLite file and their FAISS indexes.
+
+Imports `sensors`.
+"""

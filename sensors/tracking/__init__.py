@@ -1,0 +1,4 @@
+"""Point tracks, features, change between views, and the choice of keyframes.
+
+Imports `data`.
+"""
