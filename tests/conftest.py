@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 from hippocam.agent import Agent, Settings
-from hippocam.evals.models.cache import CachedModels
-from hippocam.sensors.cache import Cache
+from hippocam.evals.models.cache import Cache, cache_folderdModels
+from hippocam.sensors.cache import Cache, cache_folder
 from hippocam.sensors.tracking.keyframes import KeyframeSelector
 from hypothesis import settings
 from media import DEMO, MEETING_ROOM, demo_frames
@@ -14,18 +14,23 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """hippocam's cache is a fresh one, while the downloaded models stay where they are."""
+    """hippocam's cache is a fresh one, while the downloaded and the prepared models stay where they are."""
     from huggingface_hub.constants import HF_HOME
 
+    networks = cache_folder() / "networks"
+    networks.mkdir(exist_ok=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HF_HOME", HF_HOME)
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        if not (own := cache_folder() / "networks").exists():
+            own.symlink_to(networks)
         yield
 
 
 @pytest.fixture(scope="session")
-def model_cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("outputs")
+def model_cache(pytestconfig):
+    """Outputs are keyed by their input and the code that made them, so a later run can use them too."""
+    return pytestconfig.cache.mkdir("outputs")
 
 
 @pytest.fixture(scope="session")
