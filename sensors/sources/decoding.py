@@ -19,8 +19,9 @@ TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}
 # The transfer functions of HDR video, as ITU-T H.273 numbers them.
 PQ, HLG = 16, 18
 BT709_FROM_BT2020 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
-# The light of white paper, which ordinary video shows as its brightest. Above the knee, highlights are squeezed.
-WHITE_NITS, KNEE = 203.0, 0.8
+# The light of white paper by ITU-R BT.2408, and the brightest that HLG has. Phones put much of a room between them.
+WHITE_NITS, PEAK_NITS = 203.0, 1000.0
+LIGHT_STEPS = 4096
 
 
 def open_container(target: str, **options: Any) -> av.container.InputContainer:
@@ -65,7 +66,7 @@ def _rgb(picture: av.VideoFrame, width: int, height: int) -> np.ndarray:
     rgb: np.ndarray = picture.to_ndarray(format="rgb48le" if is_hdr else "rgb24", **scaling)
     if is_hdr:
         light = cv2.transform(_light(picture.color_trc).take(rgb), BT709_FROM_BT2020)
-        rgb = _display()[(light * 1024).clip(0, 4095).astype(np.uint16)]
+        rgb = _display()[(light * LIGHT_STEPS).clip(0, len(_display()) - 1).astype(np.uint16)]
     return np.ascontiguousarray(np.rot90(rgb, round(picture.rotation / 90)))
 
 
@@ -86,7 +87,7 @@ def _light(transfer: int) -> np.ndarray:
 
 @cache
 def _display() -> np.ndarray:
-    """The 8-bit code for each 1024th of white."""
-    light = np.arange(4096) / 1024
-    squeezed = np.where(light < KNEE, light, KNEE + (1 - KNEE) * np.tanh((light - KNEE) / (1 - KNEE)))
-    return (255 * squeezed ** (1 / 2.4)).round().astype(np.uint8)
+    """The 8-bit code for each step of light, by the extended Reinhard curve, which is white only at the peak."""
+    peak = PEAK_NITS / WHITE_NITS
+    light = np.arange(int(peak * LIGHT_STEPS)) / LIGHT_STEPS
+    return (255 * (light * (1 + light / peak**2) / (1 + light)) ** (1 / 2.4)).round().astype(np.uint8)
