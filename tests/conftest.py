@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 from hippocam.agent import Agent, Settings
-from hippocam.evals.models.cache import Cache, cache_folderdModels
+from hippocam.evals.models.cache import CachedModels
 from hippocam.sensors.cache import Cache, cache_folder
 from hippocam.sensors.tracking.keyframes import KeyframeSelector
 from hypothesis import settings

@@ -3,11 +3,11 @@ from itertools import product
 import numpy as np
 import pytest
 from hippocam.memory.mapping.cameras import Cameras
-from hippocam.memory.mapping.odometry import Odometry
+from hippocam.memory.mapping.odometry import SlidingWindow
 from hippocam.memory.mapping.pose_graph import Edge, optimise
 from hippocam.memory.objects.association import associate
 from hippocam.memory.objects.oriented_boxes import fit_oriented_box
-from hippocam.memory.objects.tracklets import Evidence
+from hippocam.memory.objects.tracklets import Observations
 from hippocam.sensors.data.measurements import Measurements
 from hypothesis import given
 from hypothesis import strategies as st
@@ -47,7 +47,7 @@ def boxes_of(cameras, centre, half=(0.22, 0.22, 0.45)):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_odometry_recovers_the_path_and_the_lens_despite_false_tracks(seed):
-    rng, truth, odometry, found = np.random.default_rng(seed), circling(30, turn=1.5), Odometry(), []
+    rng, truth, odometry, found = np.random.default_rng(seed), circling(30, turn=1.5), SlidingWindow(), []
     solid = rng.uniform([-2, -1.5, 0], [2, 3, 1.5], (500, 3))
     for number, points in enumerate(cameras_at(truth).to_camera(np.arange(30), solid)):
         pixels = FOCAL * points[:, :2] / points[:, 2:] + rng.normal(0, 0.3, (500, 2))
@@ -88,15 +88,15 @@ def test_identical_objects_are_told_apart_by_where_they_stand(count, seed):
     boxes, depths = (np.stack(parts, 1) for parts in zip(*(boxes_of(cameras, spot) for spot in spots)))
     frames, owners, ones = np.arange(36).repeat(count), np.tile(np.arange(count), 36), np.ones(36 * count)
     boxes = boxes.reshape(-1, 4) + rng.normal(0, 2, (36 * count, 4))
-    evidence = Evidence(cameras, frames, boxes, ones < 0, depths.ravel(), ones / 2, ones, ones[:, None])
+    observations = Observations(cameras, frames, boxes, ones < 0, depths.ravel(), ones / 2, ones, ones[:, None])
     tracklets = [np.flatnonzero((owners == one) & (frames // 6 == part)) for one in range(count) for part in range(6)]
-    groups = associate(evidence, tracklets)
+    groups = associate(observations, tracklets)
     assert sorted(np.bincount(owners[group.rows]).argmax() for group in groups) == list(range(count))
 
 
 def located(measurements_of, count=30):
     """The path that odometry finds for a true one in metres, given each frame's true pose and depth image."""
-    rng, truth, odometry, found = np.random.default_rng(0), circling(count, turn=1.5), Odometry(), []
+    rng, truth, odometry, found = np.random.default_rng(0), circling(count, turn=1.5), SlidingWindow(), []
     floor = np.column_stack([rng.uniform(-3, 3, (900, 2)), np.zeros(900)])
     rays = np.dstack(
         [*np.meshgrid((np.arange(160) - 79.5) * 4 / FOCAL, (np.arange(120) - 59.5) * 4 / FOCAL), np.ones((120, 160))]
@@ -118,7 +118,7 @@ def shifted(pose, metres):
 
 
 @pytest.mark.parametrize(
-    ("readings_of", "within_m"),
+    ("measurements_of", "within_m"),
     [
         pytest.param(lambda _, pose, depth, rng: (None, pose), 0.03, id="poses"),
         pytest.param(lambda _, pose, depth, rng: (depth, None), 0.1, id="depth"),
@@ -131,7 +131,7 @@ def shifted(pose, metres):
         pytest.param(lambda at, pose, depth, rng: (depth, shifted(pose, 2 * (at > 15))), 0.1, id="poses that jump"),
     ],
 )
-def test_either_reading_gives_the_path_in_metres(measurements_of, within_m):
+def test_either_measurement_gives_the_path_in_metres(measurements_of, within_m):
     assert located(measurements_of)[0] < within_m
 
 
