@@ -43,7 +43,7 @@ def _split(instance: Instance, leaving: set[int]) -> list[Instance]:
     for leaves in (False, True):
         own = [pair for pair in zip(instance.detection_ids, instance.keyframe_ids) if (pair[0] in leaving) == leaves]
         if ids := [detection_id for detection_id, _ in own]:
-            changes = {"sighting_ids": ids, "keyframe_ids": [key for _, key in own], "portraits": ids[:BEST_VIEWS]}
+            changes = {"detection_ids": ids, "keyframe_ids": [key for _, key in own], "best_views": ids[:BEST_VIEWS]}
             strays = [] if leaves else instance.strays
             parts.append(
                 replace(instance, id=instance.id if instance.id in ids else min(ids), strays=strays, **changes)
