@@ -64,7 +64,7 @@ def _parser() -> argparse.ArgumentParser:
 
     errors = commands.add_parser("errors", help="put the agent's wrong counts of rendered takes down to their causes")
     errors.add_argument("takes", nargs="+", type=Path, metavar="TAKE", help="an .mp4 with its truth beside it")
-    errors.add_argument("--with", dest="readings", choices=["depth", "poses", "intrinsics"], **several)
+    errors.add_argument("--with", dest="measurements", choices=["depth", "poses", "intrinsics"], **several)
 
     probe = commands.add_parser("probe", help="run QUAG's impairments on the reasoner, over the rendered needles")
     probe.add_argument("takes", type=Path, metavar="TAKES")

@@ -56,7 +56,7 @@ def evaluate(options: Namespace) -> None:
 def errors(options: Namespace) -> None:
     from .diagnostics.errors import error_table
 
-    print(error_table(options.takes, options.readings, _workshop(options)))
+    print(error_table(options.takes, options.measurements, _workshop(options)))
 
 
 def probe(options: Namespace) -> None:

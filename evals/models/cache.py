@@ -16,7 +16,7 @@ from ...sensors.runtime.base import code_digest
 from ...sensors.runtime.checkpoints import Checkpoint
 from ...sensors.tracking.keyframes import KeyframeSelector, View
 
-# How each model's reading is taken apart into arrays, and put together again.
+# How each model's output is taken apart into arrays, and put together again.
 FORMS: dict[str, tuple[Callable[[Any], Iterable[np.ndarray]], Callable[..., Any]]] = {
     "appearance": (lambda vector: [vector], lambda vector: vector),
     "image_text": (tuple, lambda *parts: parts),

@@ -103,8 +103,8 @@ class Scene:
 
     def bake_shade(self, rng: np.random.Generator) -> None:
         """Soft contact shadows and overhead shadows, from a voxel grid of the furniture."""
-        box3d = np.r_[self.home.rooms[-1][2:], HEIGHT]
-        solid = np.zeros((box3d / VOXEL).astype(int), "f4")
+        extent = np.r_[self.home.rooms[-1][2:], HEIGHT]
+        solid = np.zeros((extent / VOXEL).astype(int), "f4")
         for piece in self.home.pieces:
             for part in piece.model.parts:
                 corners = part.xyz.astype("f4")[part.faces]
@@ -121,7 +121,7 @@ class Scene:
         volume = self.gl.texture3d(solid.shape, 2, (shade.transpose(2, 1, 0, 3) * 255).astype("u1").tobytes())
         volume.repeat_x = volume.repeat_y = volume.repeat_z = False
         volume.use(1)
-        self.program["shade"], self.program["extent"] = 1, tuple(box3d)
+        self.program["shade"], self.program["extent"] = 1, tuple(extent)
 
     def draw(self, target: moderngl.Framebuffer, pose: np.ndarray, focal: float, light: Light) -> None:
         project = np.array(

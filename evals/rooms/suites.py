@@ -84,7 +84,7 @@ def count(root: Path, out: Path) -> Iterator[dict]:
 def needles(root: Path) -> list[tuple[str, str, Path]]:
     stills = sorted(root.glob("room*/needles/*.jpg"))
     names = [still.stem.replace("_", " ").split("@") for still in stills]
-    return [(instance, landmark, still) for (instance, landmark, _), still in zip(names, stills)]
+    return [(thing, landmark, still) for (thing, landmark, _), still in zip(names, stills)]
 
 
 @cache

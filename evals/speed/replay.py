@@ -51,8 +51,8 @@ class Projector(CachedModels, KeyframeSelector):
         return self._view
 
     def read(self, role: str, rgb: np.ndarray) -> Any:
-        reading = super().read(role, rgb)
-        return self._scrambled(reading) if role == "appearance" else reading
+        output = super().read(role, rgb)
+        return self._scrambled(output) if role == "appearance" else output
 
     def _moved(self, view: View, follows: bool) -> View:
         features, moved = view.features, copy.copy(view)

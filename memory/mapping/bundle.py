@@ -14,7 +14,7 @@ SMOOTHNESS = 20.0
 POSE_PRIOR = np.array([8.0, 8.0, 8.0, 3.0, 3.0, 3.0])
 # A change of velocity beyond this share of the speed is taken to be real.
 JOLT = 0.4
-# One over the expected error of the caller's readings: of log depth, and of a pose's shift in metres and turn.
+# One over the expected error of the caller's measurements: of log depth, and of a pose's shift in metres and turn.
 GIVEN_DEPTH = 25.0
 GIVEN_POSE = np.array([150.0, 150.0, 150.0, 400.0, 400.0, 400.0])
 
@@ -39,7 +39,7 @@ class Bundle:
     """Whether each observation was tracked on from the one listed before it, whose error it then inherits."""
     given_inverse_depth: np.ndarray
     """From a depth image, or NaN."""
-    given_poses: dict[int, np.ndarray]
+    pose_priors: dict[int, np.ndarray]
     """What the caller says `camera_from_map` is, for some of the frames."""
 
     def adjust(self, fixed: int, focal_prior: tuple[float, float], tolerances_px: Sequence[float]) -> np.ndarray:
@@ -63,7 +63,7 @@ class Bundle:
 
             is_given = np.isfinite(self.given_inverse_depth)
             excess = np.log(self.inverse_depth / np.where(is_given, self.given_inverse_depth, usual))
-            # A corner on a thing's edge is as likely to read the depth of what lies behind it.
+            # A corner on an object's edge is as likely to read the depth of what lies behind it.
             pull = (np.where(is_given, GIVEN_DEPTH / (1 + (excess / 0.1) ** 2), DEPTH_PRIOR) / self.inverse_depth) ** 2
             information = sum_by_point @ (by_depth**2).sum(1)
             depth_gradient = sum_by_point @ (by_depth * error).sum(1)
@@ -76,9 +76,9 @@ class Bundle:
             flat = np.vstack([flat, by_shift])
             gradient = flat.T @ np.concatenate([error.ravel(), jolts]) - reduced.T @ depth_gradient
             gradient[-1] += focal_prior[1] * np.log(self.focal_px / focal_prior[0])
-            for frame, given in self.given_poses.items():
+            for frame, prior in self.pose_priors.items():
                 if frame >= fixed:
-                    own, off = slice(6 * (frame - fixed), 6 * (frame - fixed + 1)), self._offset(frame, given)
+                    own, off = slice(6 * (frame - fixed), 6 * (frame - fixed + 1)), self._offset(frame, prior)
                     gradient[own] += GIVEN_POSE**2 * off
                     stiffness[own] += GIVEN_POSE**2
             step = -np.linalg.solve(flat.T @ flat - reduced.T @ coupling + np.diag(stiffness), gradient)
@@ -107,8 +107,8 @@ class Bundle:
     def errors_px(self) -> np.ndarray:
         return np.linalg.norm(self._fresh(self._error(self.points_in_view())), axis=1)
 
-    def _offset(self, frame: int, given: np.ndarray) -> np.ndarray:
-        motion = self.camera_from_map[frame] @ np.linalg.inv(given)
+    def _offset(self, frame: int, prior: np.ndarray) -> np.ndarray:
+        motion = self.camera_from_map[frame] @ np.linalg.inv(prior)
         return np.append(motion[:3, 3], Rotation.from_matrix(motion[:3, :3]).as_rotvec())
 
     def _fresh(self, values: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ FREE_FRAMES = 9
 WINDOW = 14
 # A shot starts with nothing to lean on, so its first frames are all solved together.
 OPENING = 20
-# Until this many, a second reading of the scene is followed, with near and far exchanged.
+# Until this many, a second solution is followed, with near and far exchanged.
 RIVALRY = 12
 USUAL_FOCAL_PX = 560.0
 STILL_PX = 0.7
@@ -108,15 +108,15 @@ class _Solution:
         new.camera_from_shot = new_from_last @ last.camera_from_shot
 
     def refine(self, inside_out: bool = False) -> None:
-        window, opening, given = self.window, self.count <= OPENING, self._priors.of(self.window)
-        bundle, anchors, seen = _bundle_of(window, self._focal_px, given)
+        window, opening, priors = self.window, self.count <= OPENING, self._priors.of(self.window)
+        bundle, anchors, seen = _bundle_of(window, self._focal_px, priors)
         if len(anchors) < FEWEST_POINTS:
             return
         bundle.triangulate((bundle.anchor_frame == len(window) - 2) & np.isnan(bundle.given_inverse_depth))
         if inside_out:
             _turn_inside_out(bundle)
-        # Given poses hold the window in place, so that none of its own errors is handed on.
-        fixed = 0 if len(given) > len(window) / 2 else 1 if opening else len(window) - FREE_FRAMES
+        # Pose priors hold the window in place, so that none of its own errors is handed on.
+        fixed = 0 if len(priors) > len(window) / 2 else 1 if opening else len(window) - FREE_FRAMES
         if self._knows_lens:
             focal_prior = self._focal_px, 1e12
         else:
@@ -152,12 +152,12 @@ class _Solution:
 
 
 def _take_depth(frame: Geometry) -> None:
-    known = np.isfinite(given := frame.depth_at(frame.points))
-    frame.depths[known], frame.measured[known] = given[known], True
+    known = np.isfinite(measured := frame.depth_at(frame.points))
+    frame.depths[known], frame.measured[known] = measured[known], True
 
 
 def _bundle_of(
-    window: list[Geometry], focal_px: float, given_poses: dict[int, np.ndarray]
+    window: list[Geometry], focal_px: float, pose_priors: dict[int, np.ndarray]
 ) -> tuple[Bundle, np.ndarray, np.ndarray]:
     """Also returns which of the window's points, counted end to end, are the anchors and the observations."""
     frames = np.repeat(np.arange(len(window)), [len(frame.points) for frame in window])
@@ -182,7 +182,7 @@ def _bundle_of(
         seen_weight=weights[seen].astype(float),
         tracked_on=(np.diff(track[seen], prepend=-1) == 0) & (ids[seen] >= 0),
         given_inverse_depth=1 / np.concatenate([frame.depth_at(frame.points) for frame in window])[anchors],
-        given_poses=given_poses,
+        pose_priors=pose_priors,
     )
     return bundle, anchors, seen
 

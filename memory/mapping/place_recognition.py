@@ -90,7 +90,7 @@ class PlaceRecogniser:
             there = self._store.features(earlier.id).points[link.pairs[:, 1]] + centre((earlier.width, earlier.height))
             motion, _ = cv2.estimateAffinePartial2D(there, features.points[link.pairs[:, 0]], method=cv2.LMEDS)
             warp, _ = cv2.findHomography(there, features.points[link.pairs[:, 0]], cv2.USAC_DEFAULT, 6)
-            # A closer look at a known thing shows more than the stored one did.
+            # A closer look at a known object shows more than the stored one did.
             if motion is None or warp is None or not 0.8 < np.linalg.norm(motion[:, 0]) < 1.25:
                 continue
             differs, covers = unexplained(thumbnail(self._store.image(earlier.id)), small, warp)

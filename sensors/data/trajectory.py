@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from ..errors import HippocamError
 from .text_files import read_numbers
 
-# Poses further apart than this aren't interpolated, and a reading must be this near its frame.
+# Poses further apart than this aren't interpolated, and a measurement must be this near its frame.
 LONGEST_GAP_S = 0.5
 SAME_MOMENT_S = 0.021
 

@@ -21,7 +21,7 @@ from .files import FrameFolder, fingerprint_of, natural_order
 
 
 class Measured(Source):
-    """A source whose frames carry the readings in these files."""
+    """A source whose frames carry the measurements in these files."""
 
     def __init__(self, source: Source, poses: Path | None, depth: Path | None, intrinsics: Path | None) -> None:
         self.name, self.duration_s, self.started_at = source.name, source.duration_s, source.started_at
