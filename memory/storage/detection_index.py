@@ -1,12 +1,12 @@
-"""Every detection in FAISS, so that a thing can be found by its name though it showed for one frame."""
+"""Every detection in FAISS, so that an object can be found by its name though it showed for one frame."""
 
 from typing import Any
 
-import faiss
 import numpy as np
 
 from ...sensors.perception.lexicon import Lexicon
 from ...sensors.perception.proposals import joint_embeddings_of, odds_of
+from .faiss_index import FaissIndex
 from .store import Store
 
 BATCH = 4000
@@ -23,9 +23,7 @@ class DetectionIndex:
         self._store = store
         self._lexicon = lexicon
         self._width = lexicon.vectors.shape[1] + lexicon.queries.shape[1]
-        self._index: Any = faiss.IndexScalarQuantizer(
-            self._width + 1, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
-        )
+        self._index = FaissIndex.half_precision(self._width + 1)
         self._by_keyframe = np.empty(0, int)
 
     def update(self) -> None:

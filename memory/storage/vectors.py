@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import faiss
 import numpy as np
 
+from .faiss_index import FaissIndex
 from .store import Store
 
 
@@ -37,7 +37,7 @@ class VectorIndex:
         return owner_id in self._rows
 
     def __getitem__(self, owner_id: int) -> np.ndarray:
-        return self._index.reconstruct(self._rows[owner_id])
+        return self.vectors_of([owner_id])[0]
 
     def add(self, owner_id: int, vector: np.ndarray) -> None:
         """Only the memory's writer stores the vector. For a reader it lasts as long as this index."""
@@ -54,9 +54,7 @@ class VectorIndex:
 
     def _insert(self, owner_id: int, vector: np.ndarray) -> None:
         if self._index is None:
-            self._index = faiss.IndexFlatIP(len(vector))
-            if faiss.get_num_gpus():
-                self._index = faiss.index_cpu_to_all_gpus(self._index, ngpu=1)
+            self._index = FaissIndex.flat(len(vector))
         self._index.add(vector[None].astype(np.float32))
         self._rows[owner_id] = len(self._ids)
         self._ids.append(owner_id)

@@ -27,7 +27,9 @@ class LocalReasoner:
         if hasattr(self._processor.image_processor, "do_image_splitting"):
             # Keyframes are small, and tiles of them would cost seventeen times as much.
             self._processor.image_processor.do_image_splitting = False
-        self.model = load_transformer(AutoModelForImageTextToText, folder, dtype=runtime.dtype).to(runtime.device)
+        model = load_transformer(AutoModelForImageTextToText, folder, dtype=runtime.dtype)
+        with runtime.turn():
+            self.model = model.to(runtime.device)
 
     def inputs(self, prompt: str, images: Sequence[np.ndarray]) -> Any:
         # Text that spells one of the model's own tokens must stay text.
@@ -38,6 +40,7 @@ class LocalReasoner:
 
     @torch.inference_mode()
     def reply(self, prompt: str, images: Sequence[np.ndarray] = (), longest: int = 40) -> str:
-        inputs = self.inputs(prompt, images)
-        tokens = self.model.generate(**inputs, max_new_tokens=longest, do_sample=False)
+        with self._runtime.turn():
+            inputs = self.inputs(prompt, images)
+            tokens = self.model.generate(**inputs, max_new_tokens=longest, do_sample=False).cpu()
         return self._processor.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True).strip()

@@ -1,6 +1,8 @@
 """torch's device and precision: for the networks on a GPU, and for the reasoner anywhere."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from threading import RLock
 
 import numpy as np
 import torch
@@ -9,6 +11,9 @@ from ..errors import HippocamError
 from .base import Blueprint, Runner, Runtime
 from .batching import Batcher
 from .torch_modules import NetworkModule
+
+# torch's Metal backend has one stream for the whole process, which is not safe from several threads.
+_metal = RLock()
 
 
 @dataclass
@@ -32,12 +37,18 @@ class TorchRuntime(Runtime):
             return cls(chosen, torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32)
         return cls(chosen, torch.float16 if chosen.type == "cuda" else torch.float32)
 
+    def turn(self) -> AbstractContextManager[object]:
+        """Hold this for as long as any tensor is made, used or read on the device."""
+        return _metal if self.device.type == "mps" else nullcontext()
+
     def load(self, blueprint: Blueprint) -> Runner:
         network = blueprint.build(blueprint.checkpoint.folder)
-        module = NetworkModule(network).to(self.device, self.dtype)
+        with self.turn():
+            module = NetworkModule(network).to(self.device, self.dtype)
 
         @torch.inference_mode()
         def run(batch: np.ndarray) -> list[np.ndarray]:
-            return [output.float().cpu().numpy() for output in module(torch.from_numpy(batch).to(self.device))]
+            with self.turn():
+                return [output.float().cpu().numpy() for output in module(torch.from_numpy(batch).to(self.device))]
 
         return Runner(Batcher(run), network.facts)
