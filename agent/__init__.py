@@ -1,4 +1,7 @@
-"""The per-frame loop, question answering, the command line and the viewer."""
+"""The per-frame loop, question answering, the command line and the viewer.
+
+Imports `memory` and `sensors`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -1,1 +1,4 @@
-"""Datasets, metrics, baselines and benchmarks."""
+"""Datasets, metrics, baselines and benchmarks.
+
+Imports `agent`, `memory` and `sensors`, none of which knows of it.
+"""

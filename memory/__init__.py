@@ -1,1 +1,4 @@
-"""What is known: moments, places, camera poses, objects and their store. Loads no model."""
+"""What is known: moments, places, camera poses, objects and their store.
+
+Imports `sensors`, but nothing there that loads a model.
+"""

@@ -1,1 +1,4 @@
-"""The Cambrian-S method, reimplemented at small scale on SmolVLM2."""
+"""The Cambrian-S method, reimplemented at small scale on SmolVLM2.
+
+Imports `benchmarks` and `models`.
+"""

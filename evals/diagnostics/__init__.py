@@ -1,4 +1,4 @@
 """Finds out why a count is wrong, and what a reasoner's answers rest on.
 
-Imports `methods`, `rooms`, `benchmarks` and `models`.
+Imports `rooms`, and `methods` and what that does.
 """

@@ -1,4 +1,4 @@
 """Shows videos to methods, here or on a cluster, and keeps and reports the results.
 
-Imports `methods`, `benchmarks` and `models`.
+Imports `methods` and what that does.
 """

@@ -1,4 +1,7 @@
-"""The methods that the harness can run, and the interface through which a researcher adds one."""
+"""The methods that the harness can run, and the interface through which a researcher adds one.
+
+Imports `cambrian`, `benchmarks` and `models`.
+"""
 
 import sys
 from importlib import import_module

@@ -1,4 +1,7 @@
-"""`hippocam-eval speed` and `endurance`."""
+"""Times watching against the baselines, and plays hours of video: `hippocam-eval speed` and `endurance`.
+
+Imports `methods` and what that does.
+"""
 
 from collections.abc import Iterator
 from functools import partial

@@ -1,4 +1,4 @@
 """Files, folders, bags, cameras and streams, read as timed frames.
 
-Imports `data`.
+Imports `data` and `ros`.
 """
