@@ -38,7 +38,7 @@ def resampled(video: Path, out: Path, size: tuple[int, int], fps: int, until_s: 
 def _write(out: Path, pictures: Iterable[np.ndarray], size: tuple[int, int], fps: int) -> Path:
     with av.open(out, "w") as container:
         stream = container.add_stream("libx264", fps, options={"preset": "veryfast"})
-        stream.width, stream.height = size
+        stream.codec_context.width, stream.codec_context.height = size
         for rgb in pictures:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(resized(rgb, *size), "rgb24")))
         container.mux(stream.encode())
