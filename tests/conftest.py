@@ -1,9 +1,13 @@
+import json
 import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from hippocam.agent import Agent, Settings
 from hippocam.evals.models.cache import CachedModels
 from hippocam.sensors.cache import Cache, cache_folder
+from hippocam.sensors.reasoning import endpoint
 from hippocam.sensors.tracking.keyframes import KeyframeSelector
 from hypothesis import settings
 from media import DEMO, MEETING_ROOM, demo_frames
@@ -76,3 +80,26 @@ def chairs(scanned_once, models):
         answer = agent.ask("How many chairs are there?")
     assert 5 <= answer.value <= 6 <= answer.range[1]
     return answer.value
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """Replies in turn with what is put in `script`: a status, a message, or None for silence."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            made.bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            if (reply := made.script.pop(0)) is None:
+                threading.Event().wait(0.4)
+                return
+            self.send_response(reply if isinstance(reply, int) else 200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"choices": [{"message": {"content": reply}}]}).encode())
+
+    monkeypatch.setattr(endpoint, "PAUSES_S", (0.3, 0.3))
+    monkeypatch.setattr(endpoint, "TIMEOUT_S", 0.3)
+    with HTTPServer(("127.0.0.1", 0), Handler) as made:
+        made.bodies, made.script, made.url = [], [], f"http://me:secret@127.0.0.1:{made.server_port}/v1"
+        threading.Thread(target=made.serve_forever, daemon=True).start()
+        yield made
+        made.shutdown()

@@ -21,7 +21,7 @@ def write_video(path, frames, codec="libx264", **options):
     """`frames` are (rgb, time_s)."""
     with av.open(f"file:{path}", "w", options={"movflags": "faststart"} if path.suffix == ".mp4" else {}) as container:
         stream = container.add_stream(codec, 15, options={"preset": "ultrafast", "crf": "20", **options})
-        stream.height, stream.width = frames[0][0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0][0].shape[:2]
         stream.time_base = stream.codec_context.time_base = Fraction(1, 3000)
         for rgb, time_s in frames:
             picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), "rgb24")

@@ -68,6 +68,7 @@ def test_a_darker_cropped_recoded_copy_changes_nothing(scanned, models, scan, tm
     copy = [(cv2.resize((0.9 * rgb[12:-12, 16:-16]).astype(np.uint8), (640, 480)), time_s) for rgb, time_s in scan]
     with Agent(scanned, models=models) as agent:
         before = agent.objects()
+        assert len(before) > 5
         agent.watch(write_video(tmp_path / "copy.mp4", copy, crf="28"))
         for old, new in zip(before, agent.objects(), strict=True):
             assert new.evidence.last_seen_s > old.evidence.last_seen_s
@@ -94,6 +95,7 @@ def test_something_new_on_a_known_path_is_learned(scanned, models, scan):
     with Agent(scanned, models=models) as agent:
         play(agent, changed)
         second = [frame for frame in agent._store.keyframes().values() if frame.source_id == 2]
+        assert {frame.retraces is None for frame in second} == {True, False}
         assert all((frame.retraces is None) == (3 <= frame.time_s < 8) for frame in second)
 
 

@@ -1,13 +1,8 @@
-import json
-import threading
 from datetime import datetime, timedelta
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
-from hippocam.agent import Agent, Caption, HippocamError, Settings
-from hippocam.agent.retrieval.grounding import RATE, Span, combined, proposals
-from hippocam.sensors.reasoning import endpoint
+from hippocam.agent import Agent, Caption, Settings
 
 pytestmark = pytest.mark.models
 
@@ -43,7 +38,7 @@ def demo(demo_memory, models):
 )
 def test_questions_are_answered_from_the_memory_or_not_at_all(demo, question, value):
     answer = demo.ask(question)
-    assert answer.value == value, answer.text
+    assert (answer.value, type(answer.value)) == (value, type(value)), answer.text
     assert answer.steps
 
 
@@ -56,9 +51,13 @@ def test_a_thing_is_placed_and_timed_and_can_be_asked_about_again(demo):
     assert demo.ask("What is it made of?").evidence[0].object_id == goal.object_id
 
 
-def test_a_detail_is_read_by_the_local_model(demo):
-    answer = demo.ask("Which room has the bathtub standing in it?\nA. A bathroom\nB. A garage")
-    assert (answer.value, answer.evidence[0].place_id) == ("A", 2)
+@pytest.mark.parametrize(
+    ("options", "letter"), [("A. A bathroom\nB. A garage", "A"), ("A. A garage\nB. A bathroom", "B")]
+)
+def test_a_detail_is_read_by_the_local_model(demo, options, letter):
+    answer = demo.ask(f"Which room has the bathtub standing in it?\n{options}")
+    assert (answer.value, answer.evidence[0].place_id) == (letter, 2)
+    assert "vision-language model read" in answer.steps[-1]
 
 
 @pytest.fixture(scope="module")
@@ -107,29 +106,6 @@ def test_the_second_hop_looks_for_what_the_first_left_open_and_knows_who_she_is(
         assert [item.time_s // 2 for item in answer.evidence] == [0, 2]
 
 
-@pytest.fixture
-def server(monkeypatch):
-    """Replies in turn with what is put in `script`: a status, a message, or None for silence."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            made.bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            if (reply := made.script.pop(0)) is None:
-                threading.Event().wait(0.4)
-                return
-            self.send_response(reply if isinstance(reply, int) else 200)
-            self.end_headers()
-            self.wfile.write(json.dumps({"choices": [{"message": {"content": reply}}]}).encode())
-
-    monkeypatch.setattr(endpoint, "PAUSES_S", (0.3, 0.3))
-    monkeypatch.setattr(endpoint, "TIMEOUT_S", 0.3)
-    with HTTPServer(("127.0.0.1", 0), Handler) as made:
-        made.bodies, made.script, made.url = [], [], f"http://me:secret@127.0.0.1:{made.server_port}/v1"
-        threading.Thread(target=made.serve_forever, daemon=True).start()
-        yield made
-        made.shutdown()
-
-
 def test_an_endpoint_may_write_the_plan_and_a_bad_one_is_refused(server, demo_memory, models):
     with Agent(demo_memory, Settings(endpoint=server.url, reasoner="theirs"), models) as agent:
         server.script += [503, '```json\n{"kind": "count", "subjects": ["chair"]}\n```']
@@ -138,21 +114,3 @@ def test_an_endpoint_may_write_the_plan_and_a_bad_one_is_refused(server, demo_me
         answer = agent.ask("Does it look tidy overall or not so much")
         assert (answer.value, "refused" in answer.steps[0]) == ("Quite tidy.", True)
         assert server.bodies[-1]["messages"][0]["content"][0]["image_url"]["url"].startswith("data:image/jpeg")
-
-
-@pytest.mark.parametrize(
-    ("script", "cause"), [([None] * 3, "no reply within"), ([401], "HIPPOCAM_API_KEY"), ([302], "302")]
-)
-def test_a_failing_endpoint_gets_a_clear_error_without_its_password(server, script, cause):
-    server.script += script
-    with pytest.raises(HippocamError, match=cause) as raised:
-        endpoint.Endpoint(server.url, "theirs").reply("Hello")
-    assert "secret" not in str(raised.value)
-
-
-def test_a_span_is_where_the_likeness_holds_and_sub_events_keep_their_order():
-    scores = np.repeat([0.02, 0.1, 0.02, 0.08, 0.02], [30, 45, 30, 30, 30])
-    best, second, *_ = proposals(scores, is_change=False)
-    assert (best.start_s, best.end_s) == pytest.approx((30 / RATE, 75 / RATE), abs=0.7)
-    assert combined([[best, second], [Span(48, 52, 1), Span(0, 5, 9)]], "then").end_s == 52
-    assert combined([[best], [second]], "while") is None

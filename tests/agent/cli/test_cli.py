@@ -33,7 +33,11 @@ def test_listing_a_folder_that_is_no_memory_makes_none(capsys, tmp_path):
 
 @pytest.mark.models
 def test_json_answers_are_one_a_line_and_need_no_model(demo_memory):
-    program = "import sys; from hippocam.agent.cli.main import main; main(); assert 'torch' not in sys.modules"
+    # No model can be loaded without one of these libraries, on a CPU or a GPU.
+    program = (
+        "import sys; from hippocam.agent.cli.main import main;"
+        "sys.modules.update(openvino=None, transformers=None, open_clip=None); sys.exit(main())"
+    )
     command = [sys.executable, "-c", program, "ask", demo_memory, "How many chairs?", "¿Cuántas sillas hay?", "--json"]
     chairs, why = map(json.loads, subprocess.check_output(command).splitlines())
     assert list(chairs) == ["question", "text", "value", "range", "steps", "evidence"]

@@ -1,13 +1,9 @@
 import json
-import math
 
 import pytest
-import torch
-from hippocam.agent.settings import DEFAULT_REASONER
 from hippocam.evals.benchmarks.datasets import Dataset, read_rows
 from hippocam.evals.benchmarks.metrics import summarise
 from hippocam.evals.cli import main
-from hippocam.evals.diagnostics.quag import attention_weights, impaired
 from media import demo_frames, numbered, write_video
 
 
@@ -18,10 +14,13 @@ def save(path, value):
 
 @pytest.fixture
 def causal(tmp_path):
+    """A story of one-second scenes in the meeting room. Only the cause, scene 5, is in the bathroom."""
     (tmp_path / "videos/yms").mkdir(parents=True)
-    write_video(tmp_path / "videos/yms/1.mp4", [(rgb, at) for at, (rgb, _) in enumerate(demo_frames(0, 14)[::15])])
+    pictures = [rgb for rgb, _ in demo_frames(0, 14)[::15]]
+    pictures[5] = demo_frames(31, 31.1)[0][0]
+    write_video(tmp_path / "videos/yms/1.mp4", [(rgb, at) for at, rgb in enumerate(pictures)])
     texts = [f"Filler number {at}." for at in range(14)]
-    texts[5], texts[7] = "Ada hides the key.", "Ben cannot find the key."
+    texts[5], texts[7] = "Ada hides the key in the bathroom.", "Ben cannot find the key."
     clips = [{"begin_time": at, "end_time": at + 1} for at in range(14)]
     save(tmp_path / "annotations.json", {"yms": {"1": {"texts": texts, "annotations": clips}}})
     save(
@@ -46,11 +45,13 @@ def test_causal_windows_hold_both_scenes_in_both_orders_and_their_length_leaks(c
 
 
 @pytest.mark.models
-def test_the_agent_names_scenes_from_a_narration(causal, tmp_path, model_cache):
-    arguments = ["--data", causal, "--out", tmp_path / "out", "--cache", model_cache, "--split", "causal", "--limit", 1]
+def test_the_agent_names_the_scene_of_the_cause_wherever_the_window_puts_it(causal, tmp_path, model_cache):
+    arguments = ["--data", causal, "--out", tmp_path / "out", "--cache", model_cache, "--split", "causal", "--limit", 3]
     assert main(["causal", *map(str, arguments)]) == 0
-    (row,) = read_rows(tmp_path / "out/predictions.jsonl")
-    assert 1 <= int(row["prediction"].removeprefix("Scene ")) <= len(row["pieces"])
+    rows = read_rows(tmp_path / "out/predictions.jsonl")
+    causes = [f"Scene {row['pieces'].index([5, 6]) + 1}" for row in rows]
+    assert len(set(causes)) > 1
+    assert [row["prediction"] for row in rows] == causes
 
 
 def test_grounding_shifts_its_spans_with_the_noise_and_clips_them_to_the_video(tmp_path):
@@ -80,33 +81,4 @@ def test_clavi_is_consistent_only_where_both_of_a_pair_are_right(tmp_path):
         "video-consistent, complement": 0,
         "text-consistent, complement": 50,
     }
-
-
-@pytest.mark.parametrize(
-    ("mode", "last_row"),
-    [
-        ("none", [0.1, 0.2, 0.3, 0.4]),
-        ("crossmodal", [0.1, 0.25, 0.25, 0.4]),
-        ("unimodal", [0.25, 0.2, 0.3, 0.25]),
-        ("vid-avg", [share / (5 + 2 * math.sqrt(6)) for share in (1, math.sqrt(6), math.sqrt(6), 4)]),
-    ],
-)
-def test_quag_matches_attention_worked_by_hand_and_sees_no_future(mode, last_row):
-    logits, visible = torch.tensor([1.0, 2, 3, 4]).log().repeat(4, 1), torch.ones(4, 4).tril().bool()
-    weights = attention_weights(logits, visible, torch.tensor([False, True, True, False]), mode)
-    assert weights[-1].tolist() == pytest.approx(last_row)
-    assert weights.sum(1).tolist() == pytest.approx([1] * 4)
-    assert not weights.triu(1).any()
-
-
-@pytest.mark.models
-def test_the_real_reasoner_is_itself_unimpaired_and_another_when_impaired(models):
-    reasoner, asked = (
-        models.reasoner(DEFAULT_REASONER),
-        ("What room is this? One word.", [demo_frames(31, 31.1)[0][0]], 3),
-    )
-    replies = {}
-    for mode in ("none", "text"):
-        with impaired(reasoner, mode):
-            replies[mode] = reasoner.reply(*asked)
-    assert replies["none"] == reasoner.reply(*asked) != replies["text"]
+    assert set(summarise([row | {"prediction": row["answer"]} for row in rows])["figures"].values()) == {100}

@@ -24,11 +24,13 @@ def furniture(tmp_path_factory):
 
 
 @given(st.sampled_from(list(KINDS)), st.integers(0, 10_000))
-def test_furniture_stands_inside_its_room_and_chairs_apart_from_sofas(furniture, kind, seed):
+def test_furniture_stands_inside_its_room_and_large_pieces_apart_from_each_other_and_from_chairs(furniture, kind, seed):
     home = furnish(furniture, [kind], 1, seed, seed)
     assert all((piece.rect[:2] > 0).all() and (piece.rect[2:] < home.rooms[0][2:]).all() for piece in home.pieces)
     large = [piece for piece in home.pieces if piece.category in ("sofa", "bed", "bookshelf", "bathtub", "wardrobe")]
     assert not any(overlaps(first.rect, second.rect, 0) for first, second in combinations(large, 2))
+    chairs = [piece for piece in home.pieces if piece.category == "chair"]
+    assert not any(overlaps(chair.rect, other.rect, 0) for chair in chairs for other in large)
 
 
 def test_the_published_seed_renders_the_bathroom_of_the_demo(furniture):

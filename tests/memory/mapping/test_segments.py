@@ -19,11 +19,11 @@ def new(count):
     return [None] * count
 
 
-def test_each_clip_between_cuts_is_a_visit_but_a_flash_is_not():
+def test_each_clip_between_cuts_is_a_segment_but_a_flash_is_not():
     assert [len(segment.keyframes) for segment in segments(new(20), new(1), new(5), new(20))] == [21, 5, 20]
 
 
-def test_photos_that_do_not_overlap_are_still_one_visit():
+def test_photos_that_do_not_overlap_are_still_one_segment():
     assert len(segments(new(1), new(4), new(2), new(9), new(3), gap_s=1)) == 1
 
 

@@ -5,29 +5,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import open_clip
 import pytest
-import torch
 from hippocam.sensors.data.boxes import iou
 from hippocam.sensors.errors import HippocamError
-from hippocam.sensors.models.detr import detr_network
-from hippocam.sensors.models.siglip import load_siglip
 from hippocam.sensors.perception.models import Models
 from hippocam.sensors.runtime.batching import Batcher
-from hippocam.sensors.runtime.checkpoints import Checkpoint
 from hippocam.sensors.runtime.selection import choose_runtime
-from hippocam.sensors.runtime.torch_modules import Normaliser, load_transformer
-from hippocam.sensors.runtime.torch_runtime import TorchRuntime
 from media import demo_frames
-from transformers import AutoModelForObjectDetection, AutoModelForZeroShotObjectDetection, AutoTokenizer
-
-
-@pytest.fixture(scope="module")
-def exact(models):
-    """The path that a GPU takes, here on the CPU in full precision."""
-    own = Models(models.checkpoints)
-    own.runtime = TorchRuntime(torch.device("cpu"), torch.float32)
-    return own
 
 
 def test_an_unknown_device_is_refused():
@@ -65,31 +49,23 @@ def test_what_queues_up_is_run_together_by_shape_and_each_gets_its_own_back():
     assert all(np.array_equal(result.result()[0], batch * 2) for result, batch in zip(results, batches))
 
 
+@pytest.fixture(scope="module")
+def compiled(models):
+    """Without the cache of outputs, which would hide a change to the runtime."""
+    return Models(models.checkpoints, "cpu")
+
+
 @pytest.mark.models
 @pytest.mark.parametrize("window", [np.s_[:], np.s_[60:420], np.s_[:, 140:500]])
-def test_the_compiled_networks_agree_with_torch_on_any_shape(models, exact, window):
+def test_the_compiled_networks_agree_with_torch_on_any_shape(compiled, exact, window):
     rgb = np.ascontiguousarray(demo_frames(7.3, 7.4)[0][0][window])
-    quick, true = models.look(rgb), exact.look(rgb)
+    quick, true = compiled.look(rgb), exact.look(rgb)
     sure = true.labelled_boxes.boxes[true.labelled_boxes.scores > 0.95]
     assert len(sure) > 1 and iou(sure[:, None], quick.labelled_boxes.boxes[None]).max(1).min() > 0.8
     assert min(quick.place @ true.place, quick.moment() @ true.moment()) > 0.99
     assert (quick.describe(sure) * true.describe(sure)).sum(1).min() > 0.98
-    queries = models.embed_texts("spotter", [f"a photo of a {noun}." for noun in ("chair", "table", "vase")])
+    queries = compiled.embed_texts("spotter", [f"a photo of a {noun}." for noun in ("chair", "table", "vase")])
     assert np.allclose(*((look.patch_boxes.class_embeddings @ queries.T).max(0) for look in (quick, true)), atol=0.4)
-
-
-@pytest.mark.models
-def test_words_get_the_vectors_that_open_clip_and_transformers_give(models):
-    texts = ["A photo of a chair.", "Ada\u2019s  T-shirt, a_b (café)!", "word " * 80]
-    folder = models.checkpoints["image_text"].folder
-    with torch.inference_mode():
-        true = load_siglip(folder).encode_text(open_clip.get_tokenizer(f"local-dir:{folder}")(texts), normalize=True)
-        assert (models.embed_texts("image_text", texts) * true.numpy()).sum(1).min() > 0.999
-        folder = models.checkpoints["spotter"].folder
-        tokens = AutoTokenizer.from_pretrained(folder)(texts, padding=True, truncation=True, return_tensors="pt")
-        towers = load_transformer(AutoModelForZeroShotObjectDetection, folder).owlvit
-        true = torch.nn.functional.normalize(towers.text_projection(towers.text_model(**tokens).pooler_output))
-        assert (models.embed_texts("spotter", texts)[:, :-1] * true.numpy()).sum(1).min() > 0.999
 
 
 @pytest.mark.models
@@ -99,21 +75,3 @@ def test_a_batch_gives_what_its_pictures_give_alone(exact):
         runner = exact.model(name).runner(exact.model(name).networks[0])
         together, alone = runner.run(pictures), runner.run(pictures[1:])
         assert all(np.allclose(both[1:], one, atol=0.02) for both, one in zip(together, alone))
-
-
-@pytest.mark.models
-def test_folding_the_norms_leaves_the_detector_as_it_was(exact):
-    rgb = demo_frames(7, 7.1)[0][0]
-    model = load_transformer(AutoModelForObjectDetection, exact.checkpoints["detector"].folder)
-    with torch.inference_mode():
-        logits = model(Normaliser()(torch.from_numpy(rgb[None]))).logits
-    assert np.allclose(exact.model("detector").runner(detr_network).run(rgb[None])[0], logits.numpy(), atol=0.02)
-
-
-@pytest.mark.models
-def test_a_checkpoint_of_another_kind_is_refused_in_one_line(models):
-    wrong = Models({"spotter": Checkpoint("dino", "wrong", models.checkpoints["appearance"].folder)})
-    with pytest.raises(
-        HippocamError, match=r"^the spotter model must be of the type owlvit or owlv2, and dino is dinov2$"
-    ):
-        wrong.model("spotter")

@@ -49,8 +49,12 @@ def test_a_folder_plays_in_natural_order_at_its_rate(tmp_path, names, order):
 def test_photos_are_turned_upright(tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6
-    Image.new("RGB", (64, 48)).save(tmp_path / "1.jpg", exif=exif)
-    assert next(iter(open_source(tmp_path))).rgb.shape == (64, 48, 3)
+    photo = Image.new("RGB", (64, 48))
+    photo.paste("white", (0, 0, 16, 48))
+    photo.save(tmp_path / "1.jpg", exif=exif)
+    rgb = next(iter(open_source(tmp_path))).rgb
+    assert rgb.shape == (64, 48, 3)
+    assert rgb[:12].min() > 200 > rgb[20:].max()
 
 
 def test_an_unreadable_photo_is_skipped_and_named(tmp_path):
