@@ -81,8 +81,13 @@ class VideoFile(Source):
         with self._open() as container:
             stream = picture_stream(container, self.name)
             stream.codec_context.thread_type, frame = "AUTO", None
-            for frame in timed(self._decode(container, stream), stream):
-                yield frame
+            try:
+                for frame in timed(self._decode(container, stream), stream):
+                    yield frame
+            finally:
+                # PyAV frees a decoder with the GIL held, which its threads need once anyone has turned on PyAV's
+                # logging, as torchvision used to. This lets them finish first.
+                stream.codec_context.flush_buffers()
             if frame and self.duration_s and self._is_cut_short(container, stream, frame.time_s):
                 self.damage = f"the file is cut short: it ends at {frame.time_s:.0f} s of {self.duration_s:.0f} s"
 

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import wave
 
 import numpy as np
@@ -26,6 +28,14 @@ def test_a_video_whose_tags_are_not_utf8_opens(tmp_path):
     assert b"Lavf" in path.read_bytes()
     path.write_bytes(path.read_bytes().replace(b"Lavf", b"Caf\xe9"))
     assert [number_of(frame) for frame in open_source(path)] == [0, 1, 2]
+
+
+def test_leaving_a_video_early_does_not_hang_once_another_library_has_turned_on_pyavs_logging():
+    program = (
+        "import sys, av.logging; from hippocam.agent import open_source; av.logging.set_level(av.logging.ERROR);"
+        "print(sum(round(open_source(sys.argv[1]).duration_s) for _ in range(50)))"
+    )
+    assert int(subprocess.check_output([sys.executable, "-c", program, DEMO], timeout=60)) == 50 * 56
 
 
 def test_seeking_gives_just_the_frames_asked_for(tmp_path):
