@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import platform
+import re
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -66,8 +67,11 @@ class CompiledRuntime(Runtime):
                 command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
             )
         if done.returncode:
-            cause = (done.stderr.strip().splitlines() or [f"it ended with status {done.returncode}"])[-1]
-            raise HippocamError(cause if done.returncode == REFUSED else f"can't prepare the models: {cause}")
+            last = (done.stderr.strip().splitlines() or [f"it ended with status {done.returncode}"])[-1]
+            # OpenVINO wraps the first error in others, and ends with advice on its own interface.
+            first = re.search(r"^[\w.]*Error: .*", done.stderr, re.MULTILINE)
+            cause = first[0] if first else last
+            raise HippocamError(last if done.returncode == REFUSED else f"can't prepare the models: {cause}")
 
     def load(self, blueprint: Blueprint) -> Runner:
         self.prepare([blueprint])

@@ -3,13 +3,16 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hippocam.sensors.data.boxes import iou
 from hippocam.sensors.errors import HippocamError
 from hippocam.sensors.perception.models import Models
+from hippocam.sensors.runtime.base import Blueprint
 from hippocam.sensors.runtime.batching import Batcher
+from hippocam.sensors.runtime.checkpoints import Checkpoint
 from hippocam.sensors.runtime.selection import choose_runtime
 from media import demo_frames
 
@@ -26,6 +29,14 @@ def test_openvino_and_nncf_start_without_their_telemetry():
     )
     said = subprocess.check_output([sys.executable, "-c", program], text=True).split()[-3:]
     assert said == ["openvino.tools.ovc.telemetry_stub", "unittest.mock", "False"]
+
+
+def test_a_conversion_that_fails_is_named_by_its_first_error(monkeypatch):
+    said = "Traceback:\nAttributeError: no trace\n\nTraceback:\nRuntimeError: couldn't trace\nSee the tutorial."
+    runtime = choose_runtime("cpu")
+    monkeypatch.setattr(subprocess, "run", lambda command, **_: subprocess.CompletedProcess(command, 1, "", said))
+    with pytest.raises(HippocamError, match=r"^can't prepare the models: AttributeError: no trace$"):
+        runtime.prepare([Blueprint(demo_frames, Checkpoint("fake", "never prepared", Path()))])
 
 
 def test_what_queues_up_is_run_together_by_shape_and_each_gets_its_own_back():
