@@ -20,12 +20,12 @@ def causal(tmp_path):
     pictures[5] = demo_frames(31, 31.1)[0][0]
     write_video(tmp_path / "videos/yms/1.mp4", [(rgb, at) for at, rgb in enumerate(pictures)])
     texts = [f"Filler number {at}." for at in range(14)]
-    texts[5], texts[7] = "Ada hides the key in the bathroom.", "Ben cannot find the key."
+    texts[5], texts[7] = "Ada hides the key in the bathroom.", "Ben searches for the key."
     clips = [{"begin_time": at, "end_time": at + 1} for at in range(14)]
     save(tmp_path / "annotations.json", {"yms": {"1": {"texts": texts, "annotations": clips}}})
     save(
         tmp_path / "questions/yms/1needle/1.json",
-        {f"Why can Ben not find the key, take {at}?": [[5, 7]] for at in range(60)},
+        {f"Why does Ben search for the key in take {at}?": [[5, 7]] for at in range(60)},
     )
     parts = ["Who cannot find something?", "What happened to it?"]
     save(
