@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import wave
 
 import numpy as np
@@ -28,6 +30,14 @@ def test_a_video_whose_tags_are_not_utf8_opens(tmp_path):
     assert [number_of(frame) for frame in open_source(path)] == [0, 1, 2]
 
 
+def test_leaving_a_video_early_does_not_hang_once_another_library_has_turned_on_pyavs_logging():
+    program = (
+        "import sys, av.logging; from hippocam.agent import open_source; av.logging.set_level(av.logging.ERROR);"
+        "print(sum(round(open_source(sys.argv[1]).duration_s) for _ in range(50)))"
+    )
+    assert int(subprocess.check_output([sys.executable, "-c", program, DEMO], timeout=60)) == 50 * 56
+
+
 def test_seeking_gives_just_the_frames_asked_for(tmp_path):
     video = open_source(write_video(tmp_path / "clip.mp4", numbered(20), g="4"))
     assert [number_of(frame) for frame in video.between(3, 5.5)] == [6, 7, 8, 9, 10]
@@ -49,8 +59,12 @@ def test_a_folder_plays_in_natural_order_at_its_rate(tmp_path, names, order):
 def test_photos_are_turned_upright(tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6
-    Image.new("RGB", (64, 48)).save(tmp_path / "1.jpg", exif=exif)
-    assert next(iter(open_source(tmp_path))).rgb.shape == (64, 48, 3)
+    photo = Image.new("RGB", (64, 48))
+    photo.paste("white", (0, 0, 16, 48))
+    photo.save(tmp_path / "1.jpg", exif=exif)
+    rgb = next(iter(open_source(tmp_path))).rgb
+    assert rgb.shape == (64, 48, 3)
+    assert rgb[:12].min() > 200 > rgb[20:].max()
 
 
 def test_an_unreadable_photo_is_skipped_and_named(tmp_path):
