@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -52,6 +53,8 @@ class Source(ABC):
     """The frames that were passed over to keep up."""
     fingerprint: str | None = None
     """The same for as long as a recording is. A live source has none."""
+    path: Path | None = None
+    """A recording's file or folder."""
 
     @abstractmethod
     def __iter__(self) -> Iterator[Frame]: ...

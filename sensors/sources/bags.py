@@ -16,7 +16,8 @@ from ..data.measurements import Measurements
 from ..data.trajectory import SAME_MOMENT_S
 from ..errors import HippocamError
 from ..ros import Transforms, depth_of, intrinsics_of, rgb_of, stamp_s
-from .files import check_first, fingerprint_of
+from .files import check_first
+from .fingerprints import fingerprint_of
 
 log = logging.getLogger(__name__)
 

@@ -12,22 +12,17 @@ import av.error
 import numpy as np
 from PIL import Image, ImageOps
 
-from ..cache import digest
 from ..data.frames import Frame, Source
 from ..data.images import check_size
 from ..errors import HippocamError
 from .decoding import frame_of, open_container, picture_stream, timed
+from .fingerprints import fingerprint_of
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".avif"}
 # Hidden files, and the depth images that RGB-D recordings keep beside their colour.
 NOT_COLOUR = re.compile(r"^\.|depth.*\.png$", re.IGNORECASE)
 # Cameras without a clock write the first day of their calendar.
 EARLIEST_YEAR = 2001
-
-
-def fingerprint_of(path: Path, *more: object) -> str:
-    files = sorted(path.iterdir()) if path.is_dir() else [path]
-    return digest([(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files], more)
 
 
 def check_first(path: Path, frames: Iterator[Frame], if_none: str) -> None:

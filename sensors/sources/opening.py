@@ -39,6 +39,7 @@ def open_source(
         source = _measured(LiveSource(name), files)
     else:
         source = _recording(_existing(name), fps or 1.0, files, topics)
+        source.path = _existing(name).resolve()
     source.captions, source.world, source.started_at = captions, world, started_at or source.started_at
     return source
 

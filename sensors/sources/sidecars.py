@@ -17,7 +17,8 @@ from ..data.text_files import read_numbers, read_text
 from ..data.trajectory import SAME_MOMENT_S, Trajectory
 from ..errors import HippocamError
 from .decoding import open_container
-from .files import FrameFolder, fingerprint_of, natural_order
+from .files import FrameFolder, natural_order
+from .fingerprints import fingerprint_of
 
 
 class Measured(Source):

@@ -11,7 +11,8 @@ from ..data.measurements import Measurements
 from ..data.text_files import read_text
 from ..data.trajectory import SAME_MOMENT_S, Trajectory
 from ..errors import HippocamError
-from .files import check_first, fingerprint_of, read_image
+from .files import check_first, read_image
+from .fingerprints import fingerprint_of
 from .sidecars import read_depth, read_intrinsics
 
 DEPTH_STEPS_A_METRE = 5000
