@@ -3,9 +3,11 @@
 import base64
 import io
 import json
+import sqlite3
 from collections.abc import Iterable
 from dataclasses import fields
 from functools import lru_cache
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -23,8 +25,11 @@ def pack_half(array: np.ndarray) -> bytes:
 
 def unpack(data: bytes) -> np.ndarray:
     start = 10 + int.from_bytes(data[8:10], "little")
-    shape, is_fortran, dtype = _layout(data[8:start])
-    return np.frombuffer(data, dtype, offset=start).reshape(shape, order="F" if is_fortran else "C").copy()
+    try:
+        shape, is_fortran, dtype = _layout(data[8:start])
+        return np.frombuffer(data, dtype, offset=start).reshape(shape, order="F" if is_fortran else "C").copy()
+    except (ValueError, SyntaxError, TokenError) as error:
+        raise sqlite3.DatabaseError("a stored array can't be read") from error
 
 
 @lru_cache(4096)
@@ -49,9 +54,12 @@ def to_json(value: Any) -> str:
 
 
 def from_json(text: str) -> Any:
-    return json.loads(
-        text, object_hook=lambda one: unpack(base64.b64decode(one["npy"])) if one.keys() == {"npy"} else one
-    )
+    try:
+        return json.loads(
+            text, object_hook=lambda one: unpack(base64.b64decode(one["npy"])) if one.keys() == {"npy"} else one
+        )
+    except (ValueError, TypeError) as error:
+        raise sqlite3.DatabaseError("a stored value can't be read") from error
 
 
 def _encoded(value: Any) -> dict[str, Any]:

@@ -24,6 +24,10 @@ class SourceRecord:
     """The fingerprint of a recording, until it has been watched to its end."""
     offset_s: float
     """The length of all the sources before it."""
+    path: str | None = None
+    """A recording's full path. It is None for a live source, and for any that was watched before format 3."""
+    content: str | None = None
+    """A digest of what was at that path."""
 
     @property
     def short_name(self) -> str:
@@ -138,5 +142,5 @@ class Correction:
     id: int
     kind: str
     subject: list[list[int]]
-    """A keyframe of a place or visit, or the detections of each object, since these never change."""
+    """A keyframe of each piece of a place or visit, or the detections of each object, since these never change."""
     words: str | None

@@ -1,6 +1,7 @@
 """Reads and writes the records of a memory."""
 
 import json
+import sqlite3
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import astuple
 from typing import Any
@@ -12,6 +13,7 @@ from ...sensors.data.frames import Source
 from ...sensors.data.images import from_jpeg
 from ...sensors.data.measurements import Measurements
 from ...sensors.perception.proposals import Proposal
+from ...sensors.sources.fingerprints import content_of, full_path
 from ...sensors.tracking.features import Features
 from .database import Database
 from .packing import from_json, pack, pack_half, to_json, unpack, unpacked
@@ -28,25 +30,38 @@ class Store:
         self.database = database
         self.unsaved: list[Write] | None = None
         """Given a list, a reader puts there what it derives, for the writer to `save`."""
-        self._sql = database.sql
         self._derived: dict[str, tuple[str, Any]] = {}
+
+    @property
+    def _sql(self) -> sqlite3.Connection:
+        return self.database.sql
 
     def add_source(self, source: Source, start_s: float) -> int:
         started = source.started_at.astimezone().isoformat() if source.started_at else None
-        row = source.name.encode(errors="replace").decode(), started, start_s, source.world, source.fingerprint
-        source_id = self._sql.execute("INSERT INTO sources VALUES (NULL, ?, ?, ?, 0, ?, ?)", row).lastrowid or 0
+        name = source.name.encode(errors="replace").decode()
+        path, content = (full_path(source.path), content_of(source.path)) if source.path else (None, None)
+        row = name, started, start_s, source.world, source.fingerprint, path, content
+        source_id = self._sql.execute("INSERT INTO sources VALUES (NULL, ?, ?, ?, 0, ?, ?, ?, ?)", row).lastrowid or 0
         rows = ((source_id, *astuple(caption)) for caption in source.captions)
         self._sql.executemany("INSERT INTO captions VALUES (NULL, ?, ?, ?, ?)", rows)
         return source_id
 
     def set_finished(self, source_id: int) -> None:
         self._sql.execute("UPDATE sources SET unfinished = NULL WHERE id = ?", (source_id,))
+        self._sql.execute("DELETE FROM forgotten WHERE source_id = ?", (source_id,))
+
+    def forgotten(self, source_id: int) -> list[tuple[float, float]]:
+        """The spans of an unfinished recording that are not to be watched."""
+        return self._sql.execute("SELECT start_s, end_s FROM forgotten WHERE source_id = ?", (source_id,)).fetchall()
 
     def set_duration(self, source_id: int, duration_s: float) -> None:
         self._sql.execute("UPDATE sources SET duration_s = ? WHERE id = ?", (duration_s, source_id))
 
     def sources(self) -> dict[int, SourceRecord]:
-        rows = self._sql.execute("SELECT *, sum(duration_s) OVER (ORDER BY id) - duration_s FROM sources")
+        rows = self._sql.execute(
+            """SELECT id, name, started_at, start_s, duration_s, world, unfinished,
+            sum(duration_s) OVER (ORDER BY id) - duration_s, path, content FROM sources"""
+        )
         return {row[0]: SourceRecord(*row) for row in rows}
 
     def last_keyframe_id(self) -> int:
@@ -85,14 +100,20 @@ class Store:
         query = "SELECT * FROM keyframes WHERE id BETWEEN ?1 AND ?1 + ?2 - 1 AND shot_id = ?1 ORDER BY id"
         return [Keyframe(*row) for row in self._sql.execute(query, (shot_id, most))]
 
+    def join_shot(self, shot_id: int, earlier_shot_id: int) -> None:
+        self._sql.execute(
+            "UPDATE keyframes SET shot_id = ?2 WHERE id >= ?1 AND shot_id = ?1", (shot_id, earlier_shot_id)
+        )
+
     def last_shot(self, source_id: int) -> list[Keyframe]:
         query = "SELECT shot_id, id FROM keyframes WHERE source_id = ? AND id = (SELECT max(id) FROM keyframes)"
         row = self._sql.execute(query, (source_id,)).fetchone()
         return self.shot(row[0], row[1] + 1 - row[0]) if row else []
 
-    def retraced_in_shot(self, shot_id: int) -> list[int]:
+    def retraced_in_shot(self, keyframe_id: int) -> list[int]:
+        """Those in this keyframe's shot that retrace another, and have a picture of their own."""
         query = "SELECT id FROM keyframes JOIN images ON keyframe_id = id WHERE shot_id = ? AND retraces IS NOT NULL"
-        return [row[0] for row in self._sql.execute(query, (shot_id,))]
+        return [row[0] for row in self._sql.execute(query, (self.keyframe(keyframe_id).shot_id,))]
 
     def forget_recognition(self, keyframe_ids: Iterable[int]) -> None:
         """Remove what ties these keyframes to earlier ones, and what lets later ones find them."""
@@ -104,6 +125,11 @@ class Store:
     def add_replacements(self, replacements: Mapping[int, int]) -> None:
         self._sql.executemany("INSERT OR REPLACE INTO replacements VALUES (?, ?)", replacements.items())
 
+    def remove_replacements(self, keyframe_ids: Iterable[int]) -> None:
+        """Those that these keyframes have a part in."""
+        ids = json.dumps(list(keyframe_ids))
+        self._sql.execute(f"DELETE FROM replacements WHERE earlier_id {AMONG} OR keyframe_id {AMONG}", (ids, ids))
+
     def replacements(self) -> dict[int, int]:
         """For each keyframe of a shot that a fuller one has replaced, the keyframe that stands for it."""
         return dict(self._sql.execute("SELECT * FROM replacements"))
@@ -114,7 +140,10 @@ class Store:
         return self._sql.execute(f"{query} ORDER BY keyframe_id DESC", (keyframe_id,)).fetchone()[0]
 
     def image(self, keyframe_id: int) -> np.ndarray:
-        return from_jpeg(self.jpeg(keyframe_id))
+        try:
+            return from_jpeg(self.jpeg(keyframe_id))
+        except OSError as error:
+            raise sqlite3.DatabaseError(f"the picture of keyframe {keyframe_id} can't be read") from error
 
     def set_pose(self, keyframe_id: int, geometry: Geometry) -> None:
         pose, depths, measured = map(pack, (geometry.camera_from_shot, geometry.depths, geometry.measured))
@@ -159,17 +188,21 @@ class Store:
 
     def corrections(self) -> list[Correction]:
         rows = self._sql.execute("SELECT * FROM corrections ORDER BY id")
-        return [Correction(number, kind, json.loads(subject), words) for number, kind, subject, words in rows]
+        return [Correction(number, kind, from_json(subject), words) for number, kind, subject, words in rows]
 
     def add_correction(self, kind: str, subject: list[list[int]], words: str | None = None) -> int:
         row = kind, json.dumps(subject), words
         return self._sql.execute("INSERT INTO corrections VALUES (NULL, ?, ?, ?)", row).lastrowid or 0
 
+    def set_correction(self, correction: Correction) -> None:
+        row = correction.id, correction.kind, json.dumps(correction.subject), correction.words
+        self._sql.execute("INSERT OR REPLACE INTO corrections VALUES (?, ?, ?, ?)", row)
+
     def remove_correction(self, correction_id: int) -> bool:
         return self._sql.execute("DELETE FROM corrections WHERE id = ?", (correction_id,)).rowcount > 0
 
     def kept_apart(self) -> list[int]:
-        return [correction.subject[0][0] for correction in self.corrections() if correction.kind == "separate"]
+        return [key for one in self.corrections() if one.kind == "separate" for (key,) in one.subject]
 
     def undetected(self) -> list[int]:
         """The keyframes whose proposals are still to be found."""
@@ -238,6 +271,17 @@ class Store:
 
     def add_vector(self, kind: str, owner_id: int, vector: np.ndarray) -> None:
         self._keep("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", (kind, owner_id, pack(vector)))
+
+    def drop_borrowed_moments(self, keyframe_ids: Iterable[int]) -> None:
+        """A rebuild gives each thinned keyframe a copy of the moment that it retraced. Remove the copies of these."""
+        self._sql.execute(
+            f"""DELETE FROM vectors WHERE kind = 'moment' AND id IN (
+                SELECT keyframes.id FROM keyframes JOIN vectors AS own ON own.kind = 'moment' AND own.id = keyframes.id
+                JOIN vectors AS lent ON lent.kind = 'moment' AND lent.id = retraces
+                WHERE retraces {AMONG} AND own.vector = lent.vector
+                AND keyframes.id NOT IN (SELECT keyframe_id FROM images))""",
+            (json.dumps(list(keyframe_ids)),),
+        )
 
     def has_vector(self, kind: str, owner_id: int) -> bool:
         return bool(self._sql.execute("SELECT 1 FROM vectors WHERE kind = ? AND id = ?", (kind, owner_id)).fetchone())

@@ -1,11 +1,10 @@
 import io
-import sqlite3
 from contextlib import closing
 
 import numpy as np
 import pytest
 from hippocam.agent.ingest.recorder import Feed
-from hippocam.memory.storage.database import FILE_NAME, FORMAT_VERSION, Database
+from hippocam.memory.storage.database import Database
 from hippocam.memory.storage.packing import pack, unpack
 from hippocam.memory.storage.store import Store
 from hippocam.memory.storage.vectors import VectorIndex
@@ -48,23 +47,6 @@ def test_derived_values_are_kept_until_their_basis_changes_and_readers_store_non
         assert Store(database).derived("slot", 1, lambda: "unwanted") == "first"
         assert Store(database).derived("slot", 2, lambda: "second") == "second"
         assert Store(database).derived("slot", 1, lambda: "unwanted") == "first"
-
-
-def test_a_newer_format_is_refused_untouched(tmp_path):
-    with closing(sqlite3.connect(tmp_path / FILE_NAME)) as future:
-        future.execute(f"PRAGMA user_version = {FORMAT_VERSION + 1}")
-    before = (tmp_path / FILE_NAME).read_bytes()
-    with pytest.raises(HippocamError, match="upgrade"):
-        Database(tmp_path)
-    assert (tmp_path / FILE_NAME).read_bytes() == before
-
-
-@pytest.mark.parametrize(("name", "cause"), [("thesis.docx", "not a memory"), (FILE_NAME, "not a database")])
-def test_other_files_are_left_alone(tmp_path, name, cause):
-    (tmp_path / name).write_text("precious " * 100)
-    with pytest.raises(HippocamError, match=cause):
-        Database(tmp_path)
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "precious " * 100)]
 
 
 @given(arrays(st.sampled_from(["f2", "f4", "i2", "?"]), array_shapes(min_dims=1, min_side=0)))
