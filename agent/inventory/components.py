@@ -47,7 +47,7 @@ class Components:
 
     @cached_property
     def lexicon(self) -> Lexicon:
-        return self.vocabulary.lexicon(partial(embed_words, self.models))
+        return self.vocabulary.lexicon(partial(embed_words, self.models, is_vocabulary=True))
 
     @cached_property
     def scene_builder(self) -> SceneBuilder:
