@@ -21,12 +21,13 @@ class Pipeline:
         self._odometry = components.odometry
         self._source_id = source_id
         self._shot: Shot | None = None
+        self._shot_ids: list[int] = []
         self._recogniser = PlaceRecogniser(self._store)
         self._retraces = Retraces(self._store)
 
-    def add(self, view: View, gap_s: float) -> Keyframe:
-        """`gap_s` is the time since the frame before the view."""
-        keyframe = self._process(view, self._store.last_keyframe_id() + 1, gap_s)
+    def add(self, view: View, gap_s: float, keyframe_id: int | None = None) -> Keyframe:
+        """`gap_s` is the time since the frame before the view. A keyframe that is replayed brings its id."""
+        keyframe = self._process(view, keyframe_id or self._store.last_keyframe_id() + 1, gap_s)
         if replacements := self._retraces.outgrown_shot(keyframe):
             self._redo_shot(keyframe, replacements)
         return keyframe
@@ -35,6 +36,7 @@ class Pipeline:
         """Go over a keyframe that is already stored, so that the next one follows on from it."""
         self._shot = self._shot or Shot(stored.id, self._odometry())
         self._shot.add(view)
+        self._shot_ids.append(stored.id)
         self._recogniser.retracing = stored.retraces
         self._retraces.outgrown_shot(stored)
 
@@ -42,7 +44,8 @@ class Pipeline:
         self._shot = None
 
     def _process(self, view: View, keyframe_id: int, gap_s: float) -> Keyframe:
-        look = self._start_models(view)
+        is_stored = self._store.has_vector("moment", keyframe_id)
+        look = self._models.look(view.rgb) if is_stored else self._start_models(view)
         keyframe, geometry = self._locate(view, keyframe_id, gap_s)
         links, retraces = self._recogniser.recognise(keyframe, view, geometry, lambda: look.place)
         keyframe = replace(keyframe, retraces=retraces)
@@ -61,8 +64,10 @@ class Pipeline:
     def _locate(self, view: View, keyframe_id: int, gap_s: float) -> tuple[Keyframe, Geometry]:
         if self._shot is None or not self._shot.runs_on_to(view, gap_s):
             self._shot, self._recogniser.retracing = Shot(keyframe_id, self._odometry()), None
+            self._shot_ids = []
         latest = self._shot.add(view)
-        for other_id, geometry in enumerate(latest, keyframe_id + 1 - len(latest)):
+        self._shot_ids.append(keyframe_id)
+        for other_id, geometry in zip(self._shot_ids[-len(latest) :], latest):
             self._store.set_pose(other_id, geometry)
         keyframe = Keyframe(
             keyframe_id, self._source_id, self._shot.id, view.time_s, gap_s, view.surprise,
@@ -80,7 +85,7 @@ class Pipeline:
 
     def _redo_shot(self, latest: Keyframe, replacements: dict[int, int]) -> None:
         """Go over the present shot again from its records, this time without leaning on the shot that it replaces."""
-        own = range(latest.shot_id, latest.id + 1)
+        own = list(self._shot_ids)
         self._store.add_replacements(replacements)
         self._store.forget_recognition([*replacements, *own])
         self._recogniser, self._shot = PlaceRecogniser(self._store), None

@@ -16,7 +16,7 @@ GIVES_METRES = {"depth_m", "world_from_camera"}
 
 
 class Shot:
-    """An unbroken run of keyframes with consecutive ids, of which `id` is the first."""
+    """An unbroken run of keyframes, of which `id` is the first."""
 
     def __init__(self, first_keyframe_id: int, odometry: Odometry) -> None:
         self.id = first_keyframe_id
