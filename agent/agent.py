@@ -143,6 +143,7 @@ class Agent(Core):
         "name" takes a place and words, "separate" a visit that was wrongly joined, "rename" an object and words,
         "merge" objects, "dismiss" an object, and "split" an object followed by the sightings that are of another.
         """
+        self._database.check_writable()
         with self._turn():
             with self.snapshot() as inventory:
                 subject, words = correction_of(inventory, kind, ids, words)
@@ -150,11 +151,14 @@ class Agent(Core):
                 # Its keyframes will have to be looked at again, which only the writer may do.
                 self._recorder.backfill_stored()
             with self._store.database.transaction(writes=True):
+                if self._database.fact("erasures") != self._erasures:
+                    raise HippocamError("part of the memory has just been forgotten or rebuilt; look again, and retry")
                 if kind == "separate":
                     self._store.mark_undetected(self._store.retraced_in_shot(subject[0][0]))
                 return self._store.add_correction(kind, subject, words)
 
     def undo(self, correction_id: int) -> None:
+        self._database.check_writable()
         with self._turn(), self._store.database.transaction(writes=True):
             if not self._store.remove_correction(correction_id):
                 raise HippocamError(f"there is no correction {correction_id}")

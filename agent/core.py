@@ -8,13 +8,12 @@ from pathlib import Path
 from threading import RLock
 from typing import Self
 
-from ..memory.storage import erasure
 from ..memory.storage.database import Database, is_memory
 from ..memory.storage.store import Store, Write
-from ..sensors.cache import Cache
 from ..sensors.data.frames import Frame
 from ..sensors.errors import HippocamError
 from ..sensors.perception.models import Models
+from . import forgetting
 from .answering.dispatch import Conversation
 from .ingest.background import BackgroundUpdate
 from .ingest.events import Events
@@ -50,25 +49,32 @@ class Core:
         with self._turn():
             self._recorder.get_ready()
 
-    def forget(self, source: str | int | None = None, start_s: float = -math.inf, end_s: float = math.inf) -> int:
-        """Remove a source, given by name or number, or a span on its clock. Returns the number of keyframes."""
+    def forget(
+        self, source: str | Path | int | None = None, start_s: float = -math.inf, end_s: float = math.inf
+    ) -> int:
+        """Remove a source, given by number, path or name, or a span on its clock. Returns the number of keyframes."""
         with self._turn():
-            self._recorder.begin(Feed())
-            self._database.become_writer()
-            source_ids = erasure.sources_called(self._store, source)
-            if not start_s <= end_s:
-                raise HippocamError(f"a span can't start at {start_s} s and end at {end_s} s")
-            Cache.remove(self._database.folder)
-            return sum(erasure.forget(self._store, source_id, start_s, end_s) for source_id in source_ids)
+            self._database.check_writable()
+            with self._database.as_writer():
+                span = forgetting.span_of(self._store, source, start_s, end_s)
+                self._complete_records()
+                count = forgetting.forget(self._components, span)
+                self._start_afresh(self.models)
+                if not forgetting.wipe(self._database):
+                    raise HippocamError(
+                        f"forgot {count} keyframes, but their bytes are still in {self._database.folder} while "
+                        "another program is in the middle of reading it; hippocam wipes them at its next use after that"
+                    )
+                self._catch_up()
+            return count
 
     @contextmanager
     def snapshot(self, until_s: float = math.inf) -> Iterator[Inventory]:
         """One state of the memory, for hippocam's own tools. Its form may change with any version."""
         with self._turn():
-            self._recorder.record_duration()
-            if self._store.undetected():
-                self._recorder.backfill_stored()
+            self._complete_records()
             with self._database.transaction():
+                self._drop_what_is_stale()
                 scene, last = self._components.scene_builder.scene(), self._inventory
                 if not (
                     last
@@ -91,8 +97,8 @@ class Core:
                 if not self._is_closed and self._database.is_writer:
                     self._recorder.begin(Feed())
                     self._take_over()
-                    self._recorder.keep_up()
                     self._catch_up(is_over=True)
+                    self._recorder.keep_up(is_over=True)
             finally:
                 self.abandon()
 
@@ -102,6 +108,7 @@ class Core:
             if not self._is_closed:
                 with suppress(HippocamError):
                     self._recorder.record_duration()
+                forgetting.finish_wiping(self._database)
             self._is_closed = True
             self._database.close()
 
@@ -158,15 +165,26 @@ class Core:
             news = self._events.news(inventory, started, is_over) if self._events.has_listeners else []
         self._events.tell(news)
 
+    def _complete_records(self) -> None:
+        self._recorder.record_duration()
+        if self._store.undetected():
+            self._recorder.backfill_stored()
+
     @contextmanager
     def _turn(self, is_settled: bool = False) -> Iterator[None]:
-        with self._lock, one_blas_thread():
+        with self._lock, one_blas_thread(), self._database.faults():
             if self._is_closed:
                 raise HippocamError("this agent is closed; open the memory again")
-            if not is_settled and self._database.fact("erasures") != self._erasures:
-                # Something was forgotten or rebuilt, so whatever is held in this process is stale.
-                self._start_afresh(None if self._has_own_models and not self._database.is_writer else self.models)
+            if not is_settled:
+                self._drop_what_is_stale()
             yield
+            if not (is_settled or self._is_closed):
+                forgetting.finish_wiping(self._database)
+
+    def _drop_what_is_stale(self) -> None:
+        """After anyone has forgotten or rebuilt, that is all that this process holds."""
+        if self._database.fact("erasures") != self._erasures:
+            self._start_afresh(None if self._has_own_models and not self._database.is_writer else self.models)
 
     def _start_afresh(self, models: Models | None) -> None:
         facts, settings = self._database.facts(), self._settings
@@ -177,5 +195,8 @@ class Core:
         words = self._words or facts.get("vocabulary") or vocabulary_text()
         self._components = Components(self._store, self.models, words, settings)
         self._components.check_models()
-        self._recorder = Recorder(self._components, self._catch_up_soon)
+        recorder = Recorder(self._components, self._catch_up_soon)
+        if earlier := getattr(self, "_recorder", None):
+            recorder.go_on_from(earlier)
+        self._recorder = recorder
         self._inventory: Inventory | None = None

@@ -64,7 +64,11 @@ class Cache:
     @classmethod
     def remove(cls, folder: Path) -> None:
         for path in folder.glob(f"{cls.FILE_NAME}*"):
-            path.unlink()
+            path.unlink(missing_ok=True)
+
+    @classmethod
+    def size_mb(cls, folder: Path) -> float:
+        return sum(path.stat().st_size for path in folder.glob(f"{cls.FILE_NAME}*")) / 1e6
 
     def close(self) -> None:
         if self._sql:

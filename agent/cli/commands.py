@@ -10,18 +10,16 @@ from functools import partial
 from pathlib import Path
 
 from ...memory.storage.database import is_memory
-from ...sensors.cache import cache_folder, digest
 from ...sensors.errors import HippocamError
 from .. import rebuilding
 from ..agent import Agent
 from ..answering import printing
 from ..answers import Evidence
+from ..recording_cache import WATCHED_WHOLE, cached_memory
 from ..settings import DEFAULT_MODELS, Settings
 from . import watching
 
 log = logging.getLogger(__name__)
-
-WATCHED_WHOLE = "watched-whole"
 
 
 def watch(options: Namespace) -> None:
@@ -143,7 +141,7 @@ def _memory_of_video(options: Namespace) -> Path:
         options.started_at,
         [getattr(settings, role) for role in DEFAULT_MODELS],
     )
-    memory = cache_folder() / "memories" / digest(ascii(identity))[:16]
+    memory = cached_memory(identity)
     if (memory / WATCHED_WHOLE).exists():
         log.info("Using the memory in %s", memory)
         return memory

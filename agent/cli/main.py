@@ -76,7 +76,7 @@ def _parser() -> argparse.ArgumentParser:
     form = objects.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print a JSON list")
     form.add_argument("--csv", action="store_true", help="print CSV")
-    forget.add_argument("source", nargs="?", metavar="SOURCE", help="its name or number; needless if there is one")
+    forget.add_argument("source", nargs="?", metavar="SOURCE", help="its path, name or number; a lone one needs none")
     forget.add_argument("--from", dest="start_s", type=float, metavar="SECONDS", help="on the source's clock")
     forget.add_argument("--to", dest="end_s", type=float, metavar="SECONDS")
 

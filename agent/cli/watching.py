@@ -12,8 +12,12 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from ...memory.storage.erasure import PASSED_OVER
+from ...memory.storage.records import SourceRecord
+from ...sensors.cache import digest
 from ...sensors.data.frames import Source
 from ...sensors.errors import HippocamError
+from ...sensors.sources.fingerprints import content_of, full_path
 from ...sensors.sources.opening import open_source
 from ..agent import Agent
 from ..answering import printing
@@ -39,13 +43,20 @@ def sources_of(names: Sequence[str], options: Namespace) -> list[Source]:
 
 def still_to_watch(agent: Agent, sources: list[Source]) -> list[Source]:
     """If this very command was cut off, it goes on from the source that it had reached."""
-    with agent.snapshot() as inventory:
-        stored = list(inventory.sources.values())
-    for at, source in enumerate(sources[: len(stored)]):
+    with agent.records() as store:
+        stored, forgotten = list(store.sources().values()), store.database.fact(PASSED_OVER) or []
+    kept = [one for one in sources if not (forgotten and one.path and digest(content_of(one.path)) in forgotten)]
+    for at, source in enumerate(kept[: len(stored)]):
         is_cut_off = source.fingerprint and stored[-1].unfinished == source.fingerprint
-        if is_cut_off and [one.name for one in stored[-1 - at :]] == [one.name for one in sources[: at + 1]]:
-            return sources[at:]
+        if is_cut_off and all(map(_is_stored_as, kept[: at + 1], stored[-1 - at :])):
+            return kept[at:]
     return sources
+
+
+def _is_stored_as(source: Source, stored: SourceRecord) -> bool:
+    if source.path and stored.path:
+        return (full_path(source.path), content_of(source.path)) == (stored.path, stored.content)
+    return source.name == stored.name
 
 
 def watch(agent: Agent, source: Source) -> None:

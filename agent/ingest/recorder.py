@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 
 from ...memory.mapping.replacement import LONGEST
 from ...memory.mapping.segments import SHORT_SHOT
-from ...memory.storage.erasure import shrink_images, thin
+from ...memory.storage.budget import fit, thin
+from ...memory.storage.erasure import PASSED_OVER, inherit_forgotten
 from ...memory.storage.records import Keyframe
 from ...sensors.data.frames import Frame, Source, checked_time
 from ..inventory.components import Components
@@ -46,6 +47,18 @@ class Recorder:
         self.record_duration()
         self._source, self._watcher = source, None
 
+    def go_on_from(self, other: "Recorder") -> None:
+        """Take over from the recorder that the agent had before a `forget`, so that its source goes on."""
+        self._source = source = other._source
+        if (watcher := other._watcher) is None:
+            return
+        if stored := self._store.sources().get(watcher.source_id):
+            self._watcher = Watcher(self._components, stored.id, stored.start_s)
+            self._watcher.go_on_from(watcher)
+        else:
+            self._source = Feed(source.name)
+            self._source.world, self._source.path = source.world, source.path
+
     def observe(self, frame: Frame) -> Keyframe | None:
         watcher = self._watcher or self._start(frame.time_s)
         checked_time(frame.time_s, watcher.time_s)
@@ -61,6 +74,7 @@ class Recorder:
         if self._watcher:
             with self._database.transaction():
                 self._store.set_finished(self._watcher.source_id)
+                self._database.set_facts({PASSED_OVER: None})
         self.begin(Feed())
 
     def record_duration(self) -> None:
@@ -78,14 +92,8 @@ class Recorder:
         self._become_writer()
 
     def backfill_stored(self) -> None:
-        """A reader holds the writer's lock only while it does this."""
-        was_writer = self._database.is_writer
-        self._database.become_writer()
-        try:
+        with self._database.as_writer():
             self._become_writer()
-        finally:
-            if not was_writer:
-                self._database.stop_writing()
 
     def _become_writer(self) -> None:
         components = self._components
@@ -99,8 +107,8 @@ class Recorder:
                 self._database.set_facts({"disk_mb": components.settings.disk_mb})
         backfill(self._store, components.models, components.lexicon)
 
-    def keep_up(self) -> None:
-        """Thin out repeats, and over the budget give up their spares and then the pictures' quality."""
+    def keep_up(self, is_over: bool = False) -> None:
+        """Thin out repeats, and keep to the disk budget. Once the watching is over, the file itself shrinks to it."""
         with self._database.transaction():
             segments, last_id = self._components.scene_builder.segments(), self._store.last_keyframe_id()
             if not segments:
@@ -112,12 +120,13 @@ class Recorder:
                 one.id for segment in segments if not segment.learned for one in segment.keyframes if one.id < needed
             ]
             thin(self._store, echoes)
-            if (budget_mb := self._database.facts().get("disk_mb")) and self._database.size_mb() > budget_mb:
-                thin(self._store, echoes, keep_a_spare=False)
-                shrink_images(self._store, budget_mb)
-                if self._database.size_mb() > budget_mb and not self._is_over_budget:
-                    log.warning("The memory needs more than its %g MB, since no object is ever given up.", budget_mb)
-                    self._is_over_budget = True
+        budget_mb = self._database.fact("disk_mb")
+        if budget_mb and not fit(self._store, budget_mb, echoes, compacts=is_over) and not self._is_over_budget:
+            log.warning(
+                "The memory needs %.1f MB, not %g: no object is ever given up, and coarser pictures won't do.",
+                self._database.size_mb(), budget_mb,
+            )  # fmt: skip
+            self._is_over_budget = True
 
     def _start(self, start_s: float) -> Watcher:
         components, source = self._components, self._source
@@ -129,6 +138,7 @@ class Recorder:
                 source_id = last.id
             else:
                 source_id = self._store.add_source(source, start_s)
+                inherit_forgotten(self._store, source_id)
             self._watcher = Watcher(components, source_id, start_s)
         return self._watcher
 

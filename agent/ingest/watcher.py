@@ -19,6 +19,9 @@ class Watcher:
     def __init__(self, components: Components, source_id: int, start_s: float) -> None:
         self.source_id = source_id
         self.time_s: float | None = None
+        self._seen_s: float | None = None
+        """The time of the last frame that is not forgotten."""
+        self._forgotten = components.store.forgotten(source_id)
         self._gap_s = 0.0
         self._recorded_s = start_s
         self._components, self._store = components, components.store
@@ -27,10 +30,22 @@ class Watcher:
         self._cut_off = deque(self._store.last_shot(source_id))
         self._resumes_s = self._cut_off[-1].time_s if self._cut_off else -math.inf
 
+    def go_on_from(self, other: "Watcher") -> None:
+        """Take over a source from the watcher that had it before a `forget`. A new shot starts."""
+        end_s = self._start_s + self._store.sources()[self.source_id].duration_s
+        self.time_s, self._gap_s = other.time_s, other._gap_s
+        self._seen_s = other._seen_s
+        if self._seen_s is not None and end_s < self._seen_s:
+            self._seen_s, self._gap_s = end_s, 0.0
+        self._cut_off.clear()
+
     def observe(self, frame: Frame) -> Keyframe | None:
         """Returns the keyframe, already committed, if the frame became one."""
-        self._gap_s = 0.0 if self.time_s is None else frame.time_s - self.time_s
         self.time_s = frame.time_s
+        if any(start_s <= frame.time_s <= end_s for start_s, end_s in self._forgotten):
+            return None
+        self._gap_s = frame.time_s - (self._start_s if self._seen_s is None else self._seen_s)
+        self._seen_s = frame.time_s
         try:
             if frame.time_s <= self._resumes_s:
                 return self._go_over(frame)
@@ -46,11 +61,11 @@ class Watcher:
             raise
 
     def record_duration(self) -> None:
-        if self.time_s is not None and self.time_s >= self._resumes_s:
+        if self._seen_s is not None and self._seen_s >= self._resumes_s:
             # A break in the frames says nothing of how long the last one lasts.
             last_lasts_s = self._gap_s if self._gap_s <= BREAK_S else 0.0
-            self._store.set_duration(self.source_id, self.time_s + last_lasts_s - self._start_s)
-            self._recorded_s = self.time_s
+            self._store.set_duration(self.source_id, self._seen_s + last_lasts_s - self._start_s)
+            self._recorded_s = self._seen_s
 
     def _start_afresh(self) -> None:
         self._selector = self._components.models.keyframe_selector()
@@ -64,7 +79,7 @@ class Watcher:
             return
         view = self._selector.push(frame)
         if (view is not None) != (frame.time_s == self._cut_off[0].time_s):
-            # Another version chose other keyframes, so a new shot will have to do.
+            # Another version chose other keyframes, or some are forgotten, so a new shot will have to do.
             self._cut_off.clear()
             self._start_afresh()
         elif view:

@@ -19,7 +19,7 @@ class PlaceNames:
         self._inventory = inventory
         self._search = search
         named = (one for one in inventory.corrections if one.kind == "name")
-        self.given = {inventory.visit_at(one.subject[0][0]).place_id: one.words or "" for one in named}
+        self.given = {inventory.visit_at(key).place_id: one.words or "" for one in named for (key,) in one.subject}
 
     @cached_property
     def vectors(self) -> np.ndarray:

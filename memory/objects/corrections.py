@@ -13,21 +13,27 @@ OF_INSTANCES = ("rename", "merge", "split", "dismiss")
 
 
 def corrected(instances: list[Instance], corrections: list[Correction], store: Store) -> list[Instance]:
-    has_replacements = bool(store.replacements())
     for correction in (one for one in corrections if one.kind in OF_INSTANCES):
-        groups = [
-            {heir for own in group for heir in (successors(store, own) if has_replacements else [own])}
-            for group in correction.subject
-        ]
-        named = list(dict.fromkeys(instance for group in groups if (instance := _holder(instances, group))))
+        named = list(dict.fromkeys(filter(None, holders(instances, correction, store))))
         instances = [instance for instance in instances if instance not in named]
         if correction.kind == "merge" and named:
             named = [replace(merged(*named), lookalikes=0)] if len(named) > 1 else named
         elif correction.kind == "split" and len(named) == 1:
-            named = _split(named[0], groups[1])
+            named = _split(named[0], _groups(correction, store)[1])
         if correction.kind != "dismiss":
-            instances += [replace(instance, given_name=correction.words) for instance in named]
+            instances += [replace(instance, given_name=correction.words or instance.given_name) for instance in named]
     return sorted(instances, key=lambda instance: instance.id)
+
+
+def holders(instances: list[Instance], correction: Correction, store: Store) -> list[Instance | None]:
+    """For each object that it names, the thing that this now is."""
+    return [_holder(instances, group) for group in _groups(correction, store)]
+
+
+def _groups(correction: Correction, store: Store) -> list[set[int]]:
+    if not store.replacements():
+        return [set(group) for group in correction.subject]
+    return [{heir for own in group for heir in successors(store, own)} for group in correction.subject]
 
 
 def _holder(instances: list[Instance], detection_ids: set[int]) -> Instance | None:

@@ -33,7 +33,8 @@ class Database:
         self._file, self._log = folder / FILE_NAME, folder / f"{FILE_NAME}-wal"
         self._lock = FileLock(folder / LOCK_NAME, timeout=0, thread_local=False)
         self._frozen_at: object = None
-        self._is_copy = False
+        self.is_copy = False
+        """Whether this is a private copy of a read-only memory, which had to be brought up to date."""
         with self.faults():
             if not is_memory(folder):
                 self._create()
@@ -68,9 +69,9 @@ class Database:
         try:
             is_old = checked_version(sql, self._file) < FORMAT_VERSION
             if self.is_read_only:
-                self._is_copy = is_old or bool(sql.execute("SELECT 1 FROM unspotted").fetchone())
-                self._frozen_at = stamp if is_frozen or self._is_copy else None
-                return _upgraded_copy(sql) if self._is_copy else sql
+                self.is_copy = is_old or bool(sql.execute("SELECT 1 FROM unspotted").fetchone())
+                self._frozen_at = stamp if is_frozen or self.is_copy else None
+                return _upgraded_copy(sql) if self.is_copy else sql
             if is_old:
                 with self._locked():
                     upgrade(sql)
@@ -116,7 +117,7 @@ class Database:
         """A reader holds the writer's lock only meanwhile. One with a copy of its own needs none."""
         was_writer = self.is_writer
         try:
-            if not self._is_copy:
+            if not self.is_copy:
                 self.become_writer()
             yield
         finally:

@@ -1,122 +1,151 @@
-"""Takes things out of a memory: what the user wants forgotten, and what it can spare. Needs the writer's lock."""
+"""Takes the rows of a span out of a memory. Call these inside a transaction of the writer."""
 
 import json
 import math
-from collections.abc import Iterable
-from pathlib import PurePath
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from itertools import groupby
 
-from ...sensors.data.images import from_jpeg, to_jpeg
-from ...sensors.errors import HippocamError
+from ...sensors.cache import digest
+from ...sensors.tracking.keyframes import LONGEST_GAP_S
+from .records import Keyframe, SourceRecord
 from .store import AMONG, Store
 
 # All that is kept of a keyframe besides its own row, its moment and its detections.
 BULK = ("images", "tracks", "poses", "readings", "descriptors", "links")
 MENTIONS = (
-    ("sightings", "keyframe_id"), ("unspotted", "keyframe_id"), ("links", "earlier_id"),
+    ("unspotted", "keyframe_id"), ("links", "earlier_id"),
     ("replacements", "keyframe_id"), ("replacements", "earlier_id"), ("keyframes", "id"),
 )  # fmt: skip
-SPARING_QUALITY = 35
-BATCH = 200
+# Digests of the recordings that were forgotten while a later one was cut off, kept until that one is finished.
+PASSED_OVER = "forgotten before resuming"
 
 
-def sources_called(store: Store, name: str | int | None) -> list[int]:
-    """By number, by name, or by the last part of a name. None will do where there is only one."""
-    sources = store.sources().values()
-    found = [one for one in sources if name in (one.id, str(one.id), one.name) or name is None]
-    found = found or [one for one in sources if one.short_name == PurePath(str(name)).name]
-    if len({one.name for one in found}) != 1:
-        listing = ", ".join(f"{one.id} ({one.name})" for one in sources) or "none"
-        raise HippocamError(f"{'name one source' if found else f'there is no source {name}'}; the memory has {listing}")
-    return [one.id for one in found]
+@dataclass(frozen=True)
+class Span:
+    """A stretch of some sources, on their own clocks, with both its ends."""
+
+    source_ids: Collection[int]
+    start_s: float = -math.inf
+    end_s: float = math.inf
+
+    def holds(self, keyframe: Keyframe) -> bool:
+        return keyframe.source_id in self.source_ids and self.start_s <= keyframe.time_s <= self.end_s
+
+    @property
+    def is_whole(self) -> bool:
+        return (self.start_s, self.end_s) == (-math.inf, math.inf)
 
 
-def forget(store: Store, source_id: int, start_s: float = -math.inf, end_s: float = math.inf) -> int:
-    """Remove a span of a source, on its own clock, and leave no trace in the file. Returns the number of keyframes."""
-    database, sql = store.database, store.database.sql
-    sql.execute("PRAGMA secure_delete = ON")
-    with database.transaction():
-        keyframes, thinned = store.keyframes().values(), store.thinned()
-        gone = {one.id for one in keyframes if one.source_id == source_id and start_s <= one.time_s <= end_s}
-        # A thinned keyframe has no picture but the one that it retraced.
-        gone |= {one.id for one in keyframes if one.retraces in gone and one.id in thinned}
-        orphans = [one.id for one in keyframes if one.retraces in gone and one.id not in gone]
-        orphans += [old for old, new in store.replacements().items() if new in gone and old not in gone]
-        erasures = database.facts().get("erasures", 0) + 1
-        # Ids are never given out twice.
-        floors = {"last keyframe": store.last_keyframe_id(), "last sighting": store.last_detection_id()}
-        database.set_facts({"erasures": erasures, **floors})
+def stand_ins(store: Store, span: Span) -> dict[int, int | None]:
+    """For each thinned keyframe outside the span, an earlier picture of its view that stays, or None if none does.
 
-        ids = (json.dumps(sorted(gone)),)
-        _drop_bulk(store, gone)
-        detections = f"SELECT id FROM sightings WHERE keyframe_id {AMONG}"
-        sql.execute(f"DELETE FROM vectors WHERE kind = 'crop' AND id IN ({detections})", ids)
-        sql.execute(f"DELETE FROM vectors WHERE kind != 'crop' AND id {AMONG}", ids)
-        for table, column in MENTIONS:
-            sql.execute(f"DELETE FROM {table} WHERE {column} {AMONG}", ids)
-        sql.execute(f"UPDATE keyframes SET retraces = NULL WHERE retraces {AMONG}", ids)
-        sql.execute(
-            f"DELETE FROM corrections WHERE kind IN ('name', 'separate') AND json_extract(subject, '$[0][0]') {AMONG}",
-            ids,
-        )
-        store.mark_undetected(orphans)
-        sql.execute(
-            "DELETE FROM captions WHERE source_id = ? AND end_s > ? AND start_s < ?", (source_id, start_s, end_s)
-        )
-        sql.execute("DELETE FROM derived")
-        _mend(store, source_id, start_s, end_s)
-    sql.execute("VACUUM")
-    sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    return len(gone)
-
-
-def thin(store: Store, echoes: Iterable[int], keep_a_spare: bool = True) -> None:
-    """Keep only the time and the moment of keyframes that showed just what an earlier one did.
-
-    The first repeat of each view stays whole as a spare, so that the view outlives a `forget` of the original.
+    A picture from its own source comes first, so that it outlives every other source.
     """
-    query = f"""
-        SELECT id FROM (
-            SELECT id, row_number() OVER (PARTITION BY retraces ORDER BY id) AS repeat
-            FROM keyframes JOIN images ON keyframe_id = id WHERE retraces IS NOT NULL
-        ) WHERE repeat > ? AND id {AMONG}"""
-    rows = store.database.sql.execute(query, (int(keep_a_spare), json.dumps(list(echoes)))).fetchall()
-    _drop_bulk(store, [key for (key,) in rows])
+    keyframes, thinned = store.keyframes(), store.thinned()
+    spares, found = defaultdict[int, list[Keyframe]](list), dict[int, int | None]()
+    for one in keyframes.values():
+        if one.retraces is None or span.holds(one):
+            continue
+        if one.id not in thinned:
+            spares[one.retraces].append(one)
+            continue
+        original = keyframes[one.retraces]
+        pictures = [original] * (not span.holds(original)) + spares[original.id]
+        own = (other for other in pictures if other.source_id == one.source_id)
+        found[one.id] = next((other.id for other in (*own, *pictures)), None)
+    return found
 
 
-def shrink_images(store: Store, budget_mb: float) -> None:
-    """Store the oldest pictures more coarsely until the memory fits. No object loses its evidence."""
-    database = store.database
-    while database.size_mb() > budget_mb:
-        query = "SELECT keyframe_id, jpeg FROM images WHERE keyframe_id > ? ORDER BY 1 LIMIT ?"
-        if not (rows := database.sql.execute(query, (database.facts().get("last shrunk", 0), BATCH)).fetchall()):
-            return
-        for key, jpeg in rows:
-            smaller = to_jpeg(from_jpeg(jpeg), SPARING_QUALITY)
-            database.sql.execute("UPDATE images SET jpeg = ? WHERE keyframe_id = ?", (smaller, key))
-        database.set_facts({"last shrunk": rows[-1][0]})
+def erase(store: Store, span: Span, gone: Collection[int]) -> None:
+    """Remove these keyframes and the span's captions, and close up the sources around the holes."""
+    database, sql = store.database, store.database.sql
+    # Ids are never given out twice.
+    database.set_facts({"last keyframe": store.last_keyframe_id(), "last sighting": store.last_detection_id()})
+    sources, touched = store.sources(), set(span.source_ids)
+    for source_id, own in groupby(store.keyframes().values(), lambda one: one.source_id):
+        if _mark_holes(store, sources[source_id], list(own), span, gone):
+            touched.add(source_id)
+    for source_id in span.source_ids:
+        _drop_captions(store, source_id, span.start_s, span.end_s)
+        if sources[source_id].unfinished:
+            sql.execute("INSERT INTO forgotten VALUES (?, ?, ?)", (source_id, span.start_s, span.end_s))
+
+    ids = (json.dumps(sorted(gone)),)
+    drop_bulk(store, gone)
+    drop_detections(store, gone)
+    sql.execute(f"DELETE FROM vectors WHERE kind != 'crop' AND id {AMONG}", ids)
+    for table, column in MENTIONS:
+        sql.execute(f"DELETE FROM {table} WHERE {column} {AMONG}", ids)
+    sql.execute("DELETE FROM derived")
+    for source_id in sorted(touched):
+        _drop_if_empty(store, sources[source_id], span.is_whole and source_id in span.source_ids)
 
 
-def _drop_bulk(store: Store, keyframe_ids: Iterable[int]) -> None:
+def inherit_forgotten(store: Store, source_id: int) -> None:
+    """A recording that was cut off, and can't be resumed, starts again without what was forgotten of it."""
+    query = """SELECT DISTINCT forgotten.start_s, end_s FROM forgotten JOIN sources ON id = source_id
+        WHERE content = (SELECT content FROM sources WHERE id = ?)"""
+    for start_s, end_s in store.database.sql.execute(query, (source_id,)).fetchall():
+        store.database.sql.execute("INSERT INTO forgotten VALUES (?, ?, ?)", (source_id, start_s, end_s))
+        _drop_captions(store, source_id, start_s, end_s)
+
+
+def drop_bulk(store: Store, keyframe_ids: Iterable[int]) -> None:
     ids = (json.dumps(list(keyframe_ids)),)
     for table in BULK:
         store.database.sql.execute(f"DELETE FROM {table} WHERE keyframe_id {AMONG}", ids)
 
 
-def _mend(store: Store, source_id: int, start_s: float, end_s: float) -> None:
-    """Close up the shots and the source around the hole, and record it as a gap."""
-    sql = store.database.sql
-    sql.execute(
-        """UPDATE keyframes SET shot_id = heirs.first
-        FROM (SELECT shot_id, min(id) AS first FROM keyframes GROUP BY 1) AS heirs
-        WHERE keyframes.shot_id = heirs.shot_id AND heirs.first != heirs.shot_id"""
+def drop_detections(store: Store, keyframe_ids: Iterable[int]) -> None:
+    sql, ids, own = store.database.sql, (json.dumps(list(keyframe_ids)),), f"FROM sightings WHERE keyframe_id {AMONG}"
+    sql.execute(f"DELETE FROM vectors WHERE kind = 'crop' AND id IN (SELECT id {own})", ids)
+    sql.execute(f"DELETE {own}", ids)
+
+
+def _mark_holes(store: Store, source: SourceRecord, own: list[Keyframe], span: Span, gone: Collection[int]) -> bool:
+    """Each hole becomes a break in the frames, or at the end shortens the source. Returns whether there is any."""
+    runs = [list(run) for _, run in groupby(own, lambda one: one.id in gone)]
+    for run, after in zip(runs, [*(run[0] for run in runs[1:]), None]):
+        if (first := run[0]).id not in gone:
+            continue
+        start_s = max(span.start_s, source.start_s) if span.holds(first) else first.time_s
+        last_seen_s = min(start_s, first.time_s - first.gap_s)
+        if after:
+            query = "UPDATE keyframes SET gap_s = time_s - ? WHERE id = ?"
+            store.database.sql.execute(query, (last_seen_s, after.id))
+        # A still scene may go on long after its last keyframe, and that time wasn't named.
+        elif not span.holds(run[-1]) or span.end_s + LONGEST_GAP_S >= source.start_s + source.duration_s:
+            end_s = min(start_s, last_seen_s + min((one.gap_s for one in own if one.gap_s), default=0))
+            store.set_duration(source.id, min(source.duration_s, end_s - source.start_s))
+    return any(run[0].id in gone for run in runs)
+
+
+def _drop_captions(store: Store, source_id: int, start_s: float, end_s: float) -> None:
+    """Those that are shown on one of the span's keyframes, or lie at least half in it. Untimed narration stays."""
+    store.database.sql.execute(
+        """DELETE FROM captions WHERE source_id = :source AND end_s < :never AND (
+            min(end_s, :end) - max(start_s, :start) >= (end_s - start_s) / 2 OR EXISTS (
+                SELECT 1 FROM keyframes WHERE source_id = :source AND time_s BETWEEN :start AND :end
+                AND time_s >= captions.start_s AND time_s < captions.end_s))""",
+        {"source": source_id, "start": start_s, "end": end_s, "never": math.inf},
     )
-    source = store.sources()[source_id]
-    hole_s = max(start_s, source.start_s)
-    query = "SELECT min(id) FROM keyframes WHERE source_id = ? AND time_s > ?"
-    if (after := sql.execute(query, (source_id, end_s)).fetchone()[0]) is not None:
-        sql.execute("UPDATE keyframes SET gap_s = time_s - ? WHERE id = ?", (hole_s, after))
-    else:
-        store.set_duration(source_id, min(source.duration_s, hole_s - source.start_s))
-    sql.execute("UPDATE sources SET unfinished = NULL WHERE id = ?", (source_id,))
-    sql.execute("DELETE FROM sources WHERE id NOT IN (SELECT source_id FROM keyframes)")
-    sql.execute("DELETE FROM captions WHERE source_id NOT IN (SELECT id FROM sources)")
+
+
+def _drop_if_empty(store: Store, source: SourceRecord, is_named_whole: bool) -> None:
+    database, sql = store.database, store.database.sql
+    query = """SELECT 1 FROM keyframes WHERE source_id = :id
+        UNION ALL SELECT 1 FROM captions WHERE source_id = :id AND end_s < :never"""
+    is_in_use = source.unfinished or sql.execute(query, {"id": source.id, "never": math.inf}).fetchone()
+    if is_in_use and not is_named_whole:
+        return
+    for table, column in (("captions", "source_id"), ("forgotten", "source_id"), ("sources", "id")):
+        sql.execute(f"DELETE FROM {table} WHERE {column} = ?", (source.id,))
+    left = list(store.sources().values())
+    if not left:
+        database.set_facts({"recording": None})
+    if not (left and left[-1].unfinished):
+        database.set_facts({PASSED_OVER: None})
+    elif source.content:
+        database.set_facts({PASSED_OVER: [*(database.fact(PASSED_OVER) or ()), digest(source.content)]})

@@ -311,7 +311,7 @@ class Store:
                 self._keep(*write)
 
     def _keep(self, statement: str, row: tuple[Any, ...]) -> None:
-        if self.database.is_writer:
+        if self.database.is_writer or self.database.is_copy:
             self._sql.execute(statement, row)
         elif self.unsaved is not None:
             self.unsaved.append((statement, row))

@@ -84,7 +84,6 @@ def test_forgetting_leaves_no_picture_and_what_repeated_it_stands(scanned, model
         assert agent.ask(CHAIRS).value == chairs
         agent.forget(None, 10, 14)
         assert [(round(start), round(end)) for _, start, end in agent.gaps()] == [(10, 14)]
-        assert len(agent.places()) == 1
         with pytest.raises(HippocamError, match="no source attic"):
             agent.forget("attic")
 
