@@ -16,7 +16,7 @@ from hippocam.sensors.tracking.keyframes import FEW_POINTS, View
 FRAME_S = 1 / 16
 FRAMES_A_KEYFRAME = 8
 # Seconds of the demo. The table is seen from two sides, and "scan" goes over all of "table" and further.
-CLIPS = {"table": (8, 14), "scan": (8, 18), "again": (42, 47), "bath": (26, 31)}
+CLIPS = {"table": (8, 14), "scan": (8, 18), "again": (42, 47), "bath": (26, 31), "walk": (5, 20)}
 
 
 @dataclass

@@ -108,11 +108,11 @@ def test_half_a_second_takes_no_correction_with_it(watched, reel):
 
 
 def test_a_room_that_a_hole_cuts_in_two_keeps_its_name_in_both(watched, reel):
-    scan = reel("scan", "scan")
-    with watched("memory", scan) as agent:
+    walk = reel("walk", "walk")
+    with watched("memory", walk) as agent:
         agent.correct("name", [1], "Ada's den")
-        agent.forget("scan", *scan.span(range(4, 12)))
-        assert sum(len(place.visits) for place in agent.places()) == 2
+        agent.forget("walk", *walk.span(range(8, 16)))
+        assert len(agent.places()) == 2
         for noun in ("chairs", "objects"):
             assert agent.ask(f"How many {noun} are in Ada's den?").value == agent.ask(f"How many {noun}?").value
 
