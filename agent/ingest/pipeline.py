@@ -29,7 +29,7 @@ class Pipeline:
         """`gap_s` is the time since the frame before the view. A keyframe that is replayed brings its id."""
         keyframe = self._process(view, keyframe_id or self._store.last_keyframe_id() + 1, gap_s)
         if replacements := self._retraces.outgrown_shot(keyframe):
-            self._redo_shot(keyframe, replacements)
+            self._redo_shot(replacements)
         return keyframe
 
     def resume(self, view: View, stored: Keyframe) -> None:
@@ -83,7 +83,7 @@ class Pipeline:
         if not self._store.has_vector("moment", keyframe.id):
             self._store.add_vector("moment", keyframe.id, look.moment().astype(np.float16))
 
-    def _redo_shot(self, latest: Keyframe, replacements: dict[int, int]) -> None:
+    def _redo_shot(self, replacements: dict[int, int]) -> None:
         """Go over the present shot again from its records, this time without leaning on the shot that it replaces."""
         own = list(self._shot_ids)
         self._store.add_replacements(replacements)
