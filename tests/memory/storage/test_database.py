@@ -41,6 +41,13 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
+def assert_refused_untouched(folder, cause):
+    before = contents(folder)
+    with pytest.raises(HippocamError, match=cause):
+        Database(folder)
+    assert contents(folder) == before
+
+
 def rows(file):
     with closing(sqlite3.connect(file)) as sql:
         tables = [name for (name,) in sql.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
@@ -72,10 +79,7 @@ def test_an_upgrade_keeps_every_record(tmp_path, version):
 def test_a_database_that_is_no_memory_is_refused_untouched(tmp_path, script, cause):
     with closing(sqlite3.connect(tmp_path / FILE_NAME)) as sql:
         sql.executescript(script)
-    before = contents(tmp_path)
-    with pytest.raises(HippocamError, match=cause):
-        Database(tmp_path)
-    assert contents(tmp_path) == before
+    assert_refused_untouched(tmp_path, cause)
 
 
 @pytest.mark.parametrize(
@@ -85,10 +89,7 @@ def test_a_database_that_is_no_memory_is_refused_untouched(tmp_path, script, cau
 def test_a_newer_or_incomplete_memory_is_refused_untouched(tmp_path, script, cause):
     with closing(sqlite3.connect(released(2, tmp_path))) as sql:
         sql.executescript(script)
-    before = contents(tmp_path)
-    with pytest.raises(HippocamError, match=cause):
-        Database(tmp_path)
-    assert contents(tmp_path) == before
+    assert_refused_untouched(tmp_path, cause)
 
 
 @pytest.mark.parametrize(
