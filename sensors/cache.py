@@ -6,9 +6,12 @@ import sqlite3
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from threading import Lock
+from zipfile import ZipFile
 
 import numpy as np
 from platformdirs import user_cache_path
+
+from .arrays import from_npy
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -51,7 +54,8 @@ class Cache:
         with self._turn:
             row = self._sql.execute("SELECT arrays FROM outputs WHERE key = ?", (key,)).fetchone()
         if row:
-            return dict(np.load(io.BytesIO(row[0]), allow_pickle=False))
+            with ZipFile(io.BytesIO(row[0])) as archive:
+                return {name.removesuffix(".npy"): from_npy(archive.read(name)) for name in archive.namelist()}
         arrays, buffer = compute(), io.BytesIO()
         np.savez(buffer, allow_pickle=False, **arrays)
         with self._turn:

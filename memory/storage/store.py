@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ...sensors.arrays import to_npy
 from ...sensors.data.captions import Caption
 from ...sensors.data.frames import Source
 from ...sensors.data.images import from_jpeg
@@ -16,7 +17,7 @@ from ...sensors.perception.proposals import Proposal
 from ...sensors.sources.fingerprints import content_of, full_path
 from ...sensors.tracking.features import Features
 from .database import Database
-from .packing import from_json, pack, pack_half, to_json, unpack, unpacked
+from .packing import from_json, pack_half, to_json, unpack, unpacked
 from .records import Correction, Detection, Geometry, Keyframe, Link, SourceRecord
 
 DETECTIONS = "SELECT box, score, label, appearance, traits, id, keyframe_id FROM sightings"
@@ -79,12 +80,12 @@ class Store:
         return {row[0] for row in self._sql.execute("SELECT id FROM keyframes EXCEPT SELECT keyframe_id FROM tracks")}
 
     def add_keyframe(self, keyframe: Keyframe, jpeg: bytes, geometry: Geometry, links: Iterable[Link] = ()) -> None:
-        tracks = map(pack, (geometry.points, geometry.track_ids, geometry.weights))
+        tracks = map(to_npy, (geometry.points, geometry.track_ids, geometry.weights))
         self.add_thinned(keyframe)
         self._sql.execute("INSERT OR IGNORE INTO images VALUES (?, ?)", (keyframe.id, jpeg))
         self._sql.execute("INSERT OR REPLACE INTO tracks VALUES (?, ?, ?, ?)", (keyframe.id, *tracks))
         if geometry.measurements.kinds:
-            measurements = (None if value is None else pack(value) for value in vars(geometry.measurements).values())
+            measurements = (None if value is None else to_npy(value) for value in vars(geometry.measurements).values())
             self._sql.execute("INSERT OR IGNORE INTO readings VALUES (?, ?, ?, ?)", (keyframe.id, *measurements))
         for link in links:
             self._add_link(link)
@@ -146,7 +147,7 @@ class Store:
             raise sqlite3.DatabaseError(f"the picture of keyframe {keyframe_id} can't be read") from error
 
     def set_pose(self, keyframe_id: int, geometry: Geometry) -> None:
-        pose, depths, measured = map(pack, (geometry.camera_from_shot, geometry.depths, geometry.measured))
+        pose, depths, measured = map(to_npy, (geometry.camera_from_shot, geometry.depths, geometry.measured))
         row = keyframe_id, pose, geometry.focal_px, depths, measured, geometry.depth_gain, geometry.is_posed
         self._sql.execute("INSERT OR REPLACE INTO poses VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
@@ -163,7 +164,9 @@ class Store:
         return Geometry(*seen, measurements=measurements, depth_gain=depth_gain, is_posed=bool(is_posed))
 
     def add_descriptors(self, keyframe_id: int, features: Features) -> None:
-        self._sql.execute("INSERT OR REPLACE INTO descriptors VALUES (?, ?)", (keyframe_id, pack(features.descriptors)))
+        self._sql.execute(
+            "INSERT OR REPLACE INTO descriptors VALUES (?, ?)", (keyframe_id, to_npy(features.descriptors))
+        )
 
     def features(self, keyframe_id: int) -> Features:
         """With points measured from the image centre."""
@@ -172,8 +175,8 @@ class Store:
         return Features(points[: len(descriptors)], descriptors)
 
     def _add_link(self, link: Link) -> None:
-        pose = None if link.camera_from_earlier is None else pack(link.camera_from_earlier)
-        row = link.keyframe_id, link.earlier_id, pack(link.pairs.astype(np.int16)), link.spread, pose
+        pose = None if link.camera_from_earlier is None else to_npy(link.camera_from_earlier)
+        row = link.keyframe_id, link.earlier_id, to_npy(link.pairs.astype(np.int16)), link.spread, pose
         self._sql.execute("INSERT INTO links VALUES (?, ?, ?, ?, ?)", row)
 
     def links(self, keyframe_ids: Iterable[int]) -> list[Link]:
@@ -225,7 +228,7 @@ class Store:
             (
                 number,
                 keyframe_id,
-                pack(one.box),
+                to_npy(one.box),
                 one.score,
                 one.label,
                 pack_half(one.appearance),
@@ -270,7 +273,7 @@ class Store:
         return [(source_id, Caption(*caption)) for source_id, *caption in rows]
 
     def add_vector(self, kind: str, owner_id: int, vector: np.ndarray) -> None:
-        self._keep("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", (kind, owner_id, pack(vector)))
+        self._keep("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", (kind, owner_id, to_npy(vector)))
 
     def drop_borrowed_moments(self, keyframe_ids: Iterable[int]) -> None:
         """A rebuild gives each thinned keyframe a copy of the moment that it retraced. Remove the copies of these."""

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from hippocam.agent.ingest.recorder import Feed
 from hippocam.memory.storage.database import Database
-from hippocam.memory.storage.packing import pack, unpack
+from hippocam.memory.storage.packing import unpack
 from hippocam.memory.storage.store import Store
 from hippocam.memory.storage.vectors import VectorIndex
+from hippocam.sensors.arrays import to_npy
 from hippocam.sensors.errors import HippocamError
 from hypothesis import given
 from hypothesis import strategies as st
@@ -53,5 +54,5 @@ def test_derived_values_are_kept_until_their_basis_changes_and_readers_store_non
 def test_packed_arrays_are_in_numpys_own_format(array):
     saved = io.BytesIO()
     np.save(saved, np.asfortranarray(array))
-    for again in (unpack(pack(array.T)).T, np.load(io.BytesIO(pack(array))), unpack(saved.getvalue())):
+    for again in (unpack(to_npy(array.T)).T, np.load(io.BytesIO(to_npy(array))), unpack(saved.getvalue())):
         np.testing.assert_array_equal(again, array, strict=True)
