@@ -97,15 +97,8 @@ class Agent(Core):
     def object(self, object_id: int) -> Object | None:
         """The object that now stands for an id given out earlier, or None if it is no longer believed in."""
         with self.snapshot() as inventory:
-            heirs, listed = set(successors(self._store, object_id)), inventory.objects
-            return next(
-                (
-                    listed[instance]
-                    for instance in listed
-                    if heirs.intersection(instance.detection_ids + instance.strays)
-                ),
-                None,
-            )
+            holder = inventory.holder(set(successors(self._store, object_id)))
+            return holder and inventory.object_of(holder, inventory.counted[holder])
 
     def places(self) -> list[Place]:
         with self.snapshot() as inventory:

@@ -36,6 +36,8 @@ class Settings:
     """`module:Class` of another way to locate the camera, which follows `memory.mapping.odometry.Odometry`."""
     vocabulary: Path | str | None = None
     """A file of the words that objects are listed under."""
+    fitted: Path | str | None = None
+    """A file from `hippocam-eval fit`, in place of the one that ships."""
     reasoner: str | None = None
     """A vision-language chat model for transformers, or with `endpoint` the name that the endpoint knows it by."""
     endpoint: str | None = None

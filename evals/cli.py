@@ -62,9 +62,29 @@ def _parser() -> argparse.ArgumentParser:
         add_cluster_options(run)
         with_models.append(run)
 
-    errors = commands.add_parser("errors", help="put the agent's wrong counts of rendered takes down to their causes")
-    errors.add_argument("takes", nargs="+", type=Path, metavar="TAKE", help="an .mp4 with its truth beside it")
+    errors = commands.add_parser("errors", help="put the agent's wrong counts down to their causes")
+    errors.add_argument(
+        "takes",
+        nargs="+",
+        type=Path,
+        metavar="TAKE",
+        help="a rendered .mp4 with its truth beside it, or a labelled clip",
+    )
     errors.add_argument("--with", dest="measurements", choices=["depth", "poses", "intrinsics"], **several)
+
+    real = commands.add_parser("real", help="score counting on a folder of real clips, beside the trivial rules")
+    fit = commands.add_parser("fit", help="fit the models that decide a count, and cross-validate them by clip")
+    for command in (real, fit):
+        command.add_argument("footage", type=Path, metavar="FOOTAGE", help="a folder with counts.json")
+        command.add_argument("--out", required=True, type=Path, metavar="DIR", help="its memories are used again")
+    real.add_argument("--only", choices=["fitted", "unfitted"], help="the clips that the fit uses, or the others")
+    real.add_argument("--video", metavar="PATH", help="only these, as counts.json names them", **several)
+    real.add_argument("--again", action="store_true", help="also watch each a second time, as it is and altered")
+    fit.add_argument("--rooms", type=Path, metavar="DIR", help="folders of rendered takes to learn from too", **several)
+
+    sheets = commands.add_parser("sheets", help="draw contact sheets of a memory's tracklets, for labelling")
+    sheets.add_argument("memory", type=Path, metavar="MEMORY")
+    sheets.add_argument("--out", required=True, type=Path, metavar="DIR")
 
     probe = commands.add_parser("probe", help="run QUAG's impairments on the reasoner, over the rendered needles")
     probe.add_argument("takes", type=Path, metavar="TAKES")
@@ -97,9 +117,9 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--out", required=True, type=Path, metavar="FILE")
     train.add_argument("--vlm", metavar="MODEL", help="a SmolVLM2 checkpoint")
 
-    for command in (*with_models, errors, probe, train, endurance, speed):
+    for command in (*with_models, errors, real, fit, probe, train, endurance, speed):
         command.add_argument("--device", default="auto", help="cpu, cuda or mps (default: a GPU if there is one)")
-    for command in (*with_models, errors, probe, train, endurance):
+    for command in (*with_models, errors, real, fit, probe, train, endurance):
         caching = command.add_mutually_exclusive_group()
         caching.add_argument("--cache", type=Path, metavar="DIR", help="for model outputs (default: the user's cache)")
         caching.add_argument("--no-cache", action="store_true", help="compute everything, so that times are true")

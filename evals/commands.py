@@ -59,6 +59,39 @@ def errors(options: Namespace) -> None:
     print(error_table(options.takes, options.measurements, _workshop(options)))
 
 
+def real(options: Namespace) -> None:
+    from .real.benchmark import real_report
+    from .real.clips import read_clips
+
+    clips = read_clips(options.footage)
+    if unknown := set(options.video) - {clip.video for clip in clips}:
+        raise HippocamError(f"counts.json has no video {min(unknown)}")
+    clips = [clip for clip in clips if options.only in (None, "fitted" if clip.is_fitted_on else "unfitted")]
+    options.out.mkdir(parents=True, exist_ok=True)
+    print(
+        real_report(
+            [clip for clip in clips if clip.video in (options.video or [clip.video])],
+            options.out,
+            _workshop(options),
+            options.again,
+        )
+    )
+
+
+def fit(options: Namespace) -> None:
+    from .real.clips import read_clips
+    from .real.fitting import fit_clips
+
+    path = fit_clips(read_clips(options.footage), options.rooms, options.out, _workshop(options))
+    print(f"Wrote {path}. Use it with: --fitted {path}")
+
+
+def sheets(options: Namespace) -> None:
+    from .real.sheets import write_sheets
+
+    write_sheets(options.memory, options.out)
+
+
 def probe(options: Namespace) -> None:
     from ..sensors.perception.models import Models
     from .diagnostics.quag import probe_table

@@ -1,13 +1,24 @@
 """How many, and whether any."""
 
+from dataclasses import dataclass
+
 from ...memory.objects.instances import Instance
 from ..answers import Answer
-from ..inventory.inventory import BELIEVED, PRESENT
+from ..inventory.counts import count_range
+from ..inventory.inventory import PRESENT
+from ..inventory.naming import BELIEVED
 from ..language.nouns import counted, indefinite, plural
+from ..language.plans import IT
+from ..retrieval.search import Glimpse
 from .inquiry import Inquiry
 
-CERTAIN, POSSIBLE = 0.75, 0.25
 PLACE_NOUNS = {"place", "room", "location", "visit"}
+
+
+@dataclass(frozen=True)
+class Found:
+    glimpse: Glimpse
+    belief: float
 
 
 def count(inquiry: Inquiry) -> Answer:
@@ -20,44 +31,28 @@ def count(inquiry: Inquiry) -> Answer:
         evidence = [inquiry.evidence(one.best) for one in found]
         return inquiry.answer(text, len(found), evidence, (len(found), len(found)))
 
-    beliefs: dict[Instance, float] = {}
-    for one in (one for noun in nouns for one in inventory.candidates(noun) if inquiry.holds(one.instance)):
-        beliefs[one.instance] = max(one.belief, beliefs.get(one.instance, 0))
-    gone = [
-        instance for instance, belief in beliefs.items() if belief > BELIEVED and inventory.status(instance) != PRESENT
-    ]
-    is_now = inquiry.plan.relation == "now"
-    if is_now:
-        beliefs = {instance: belief for instance, belief in beliefs.items() if inventory.status(instance) == PRESENT}
-    instances = [
-        instance
-        for instance in sorted(beliefs, key=lambda instance: -beliefs[instance])
-        if beliefs[instance] > BELIEVED
-    ]
-    fewest = sum(belief > CERTAIN for belief in beliefs.values())
-    most = sum(1 + instance.lookalikes for instance, belief in beliefs.items() if belief > POSSIBLE)
-    evidence = [inventory.evidence_of(instance) for instance in instances]
-    if instances:
-        inquiry.topic = inquiry.glimpse_of(instances[0], nouns[0])
+    found, gone = _tally(inquiry, nouns)
+    sure = [one for one in found if one.belief > BELIEVED]
+    fewest, most = count_range([one.belief for one in found], inventory.components.fitted.numbers)
+    evidence = [inquiry.evidence(one.glimpse) for one in sure]
+    inquiry.topic = sure[0].glimpse if sure else inquiry.topic
 
-    what = " or ".join(noun if len(instances) == 1 else plural(noun) for noun in nouns)
+    what, is_now = (
+        " or ".join(noun if len(sure) == 1 else plural(noun) for noun in nouns),
+        inquiry.plan.relation == "now",
+    )
     if is_now:
-        text = f"When I last looked there {'was' if len(instances) == 1 else 'were'} {len(instances) or 'no'} {what}"
+        text = f"When I last looked there {'was' if len(sure) == 1 else 'were'} {len(sure) or 'no'} {what}"
     else:
-        text = f"I saw {len(instances)} {what}" if instances else f"I didn't see any {what}"
+        text = f"I saw {len(sure)} {what}" if sure else f"I didn't see any {what}"
     places = len({item.place_id for item in evidence})
     text += inquiry.scope_text or f" in {places} places" * (places > 1)
     text += "." if fewest == most else f" (there may be {fewest} to {most})."
     if gone:
-        some = len(gone) if len(gone) < len(instances) else "It" if len(instances) == 1 else "All"
+        some = len(gone) if len(gone) < len(sure) else "It" if len(sure) == 1 else "All"
         text += f" I had seen {len(gone)} that had gone by then." if is_now else f" {some} had gone when I last looked."
-    inquiry.steps += [
-        f"Recalled {len(inventory.instances)} candidate objects from {counted(len(inventory.visits), 'visit')}.",
-        f"Compared each with {' and '.join(map(repr, nouns))} and with {len(inventory.vocabulary.names)} known words.",
-        *(f"Took a second look at the keyframes for {noun!r}." for noun in nouns if inventory.needs_second_look(noun)),
-        f"Counted {len(instances)}, and left out {most - len(instances)} doubtful.",
-    ]
-    return inquiry.answer(text, len(instances), evidence, (fewest, most))
+    inquiry.steps.append(f"Counted {len(sure)}, and left out {len(found) - len(sure)} doubtful.")
+    return inquiry.answer(text, len(sure), evidence, (fewest, most))
 
 
 def exists(inquiry: Inquiry) -> Answer:
@@ -66,22 +61,45 @@ def exists(inquiry: Inquiry) -> Answer:
     if inquiry.places.is_room(noun):
         counted_places = _count_places(inquiry, noun)
         return inquiry.answer(counted_places.text, bool(counted_places.value), counted_places.evidence)
-    found = sorted((one.best for one in inquiry.appearances(subject)), key=lambda glimpse: -glimpse.score)
-    if not found:
-        return inquiry.answer(f"No, I didn't see {indefinite(noun)}{inquiry.scope_text}.", False)
-    if inquiry.plan.relation == "now":
-        if not (
-            staying := [one for one in found if one.instance and inquiry.inventory.status(one.instance) == PRESENT]
-        ):
-            last = max(found, key=lambda glimpse: glimpse.keyframe_id)
-            return inquiry.answer(
-                f"No. I last saw it at {inquiry.when(last.keyframe_id)}.", False, [inquiry.evidence(last)]
-            )
-        found = staying
-    inquiry.topic = found[0]
-    place = inquiry.places.label(inquiry.evidence(found[0]).place_id)
-    text = f"Yes, I saw {indefinite(noun)} in {place}, at {inquiry.when(found[0].keyframe_id)}."
-    return inquiry.answer(text, True, map(inquiry.evidence, found[:5]))
+    found, gone = _tally(inquiry, [noun])
+    if subject == IT and inquiry.topic and (own := inquiry.topic.instance):
+        found = [one for one in found if one.glimpse.instance and one.glimpse.instance.id == own.id]
+        gone = [one for one in gone if one.id == own.id]
+    if not (sure := [one for one in found if one.belief > BELIEVED]):
+        if not gone:
+            return inquiry.answer(f"No, I didn't see {indefinite(noun)}{inquiry.scope_text}.", False)
+        key, last = max(((inquiry.inventory.seen_in(one)[-1], one) for one in gone), key=lambda pair: pair[0])
+        return inquiry.answer(
+            f"No. I last saw it at {inquiry.when(key)}.", False, [inquiry.inventory.evidence_of(last, key)]
+        )
+    inquiry.topic, evidence = sure[0].glimpse, [inquiry.evidence(one.glimpse) for one in sure[:5]]
+    place = inquiry.places.label(evidence[0].place_id)
+    return inquiry.answer(
+        f"Yes, I saw {indefinite(noun)} in {place}, at {inquiry.when(sure[0].glimpse.keyframe_id)}.", True, evidence
+    )
+
+
+def _tally(inquiry: Inquiry, nouns: list[str]) -> tuple[list[Found], list[Instance]]:
+    """Whatever may be one of the nouns within the plan's place and time, the surest first, and those that have gone."""
+    inventory, found = inquiry.inventory, dict[Instance | str, Found]()
+    for noun in nouns:
+        candidates = inventory.candidates(noun)
+        for one in candidates:
+            if inquiry.holds(one.instance) and (one.instance not in found or found[one.instance].belief < one.belief):
+                found[one.instance] = Found(inquiry.glimpse_of(one.instance, noun), one.belief)
+        if inquiry.plan.relation != "now" and not any(one.belief > BELIEVED for one in candidates):
+            # What one keyframe plainly shows is there, though no map holds it.
+            for detection, belief in sorted(inventory.glimpsed(noun), key=lambda pair: pair[1]):
+                if detection.keyframe_id in inquiry.scope:
+                    found[noun] = Found(Glimpse(noun, detection.keyframe_id, belief, detection.id), belief)
+    inquiry.steps += [
+        f"Recalled {len(inventory.instances)} candidate objects from {counted(len(inventory.visits), 'visit')}.",
+        f"Weighed each as {' and as '.join(map(repr, nouns))}.",
+        *(f"Took a second look at the keyframes for {noun!r}." for noun in nouns if inventory.needs_second_look(noun)),
+    ]
+    away = {key: one for key, one in found.items() if isinstance(key, Instance) and inventory.status(key) != PRESENT}
+    kept = (one for key, one in found.items() if inquiry.plan.relation != "now" or key not in away)
+    return sorted(kept, key=lambda one: -one.belief), [key for key, one in away.items() if one.belief > BELIEVED]
 
 
 def _count_places(inquiry: Inquiry, noun: str) -> Answer:

@@ -76,7 +76,8 @@ class Inquiry:
             if ABSTRACT.isdisjoint(readings) and not any(self.places.is_room(noun) for noun in readings):
                 ordered = sorted(readings, key=lambda noun: noun not in self.inventory.vocabulary.meanings)
                 if not any(
-                    self.search.appearances(noun, look_again=False) or self.search.is_scene(noun) for noun in ordered
+                    self.search.appearances(noun, every_glimpse=True, look_again=False) or self.search.is_scene(noun)
+                    for noun in ordered
                 ):
                     raise UnanswerableError(f"I didn't see {indefinite(ordered[0])}.")
 
@@ -124,7 +125,11 @@ class Inquiry:
         return self.inventory.evidence_at(glimpse.keyframe_id, box)
 
     def glimpse_of(self, instance: Instance, noun: str) -> Glimpse:
-        return Glimpse(noun, self.inventory.evidence_of(instance).keyframe_id or 0, STEADY_SCORE, None, instance)
+        """Its clearest view so far, within the plan's time."""
+        keys = [key for key in instance.keyframe_ids if key in self.inventory.keyframes]
+        if self.plan.time:
+            keys = [key for key in (*keys, *self.inventory.seen_in(instance)) if key in self.scope] or keys
+        return Glimpse(noun, keys[0], STEADY_SCORE, None, instance)
 
     def when(self, keyframe_id: int, overall_s: float | None = None) -> str:
         """The time of a keyframe, or another time in its source, in words."""

@@ -100,7 +100,7 @@ def unusual(inquiry: Inquiry) -> Answer:
 
 def what_changed(inquiry: Inquiry) -> Answer:
     inventory, kinds = inquiry.inventory, ASKED_FOR.get(inquiry.plan.relation or "", TOLD.keys())
-    instances = {one.id: instance for instance, one in inventory.objects.items()}
+    instances = {one.id: instance for instance, one in inventory.likely.items()}
     moments_s = {inventory.overall_s(key) for key in inquiry.scope}
     found = [
         change

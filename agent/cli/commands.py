@@ -139,7 +139,7 @@ def _memory_of_video(options: Namespace) -> Path:
         source.fingerprint,
         source.captions,
         options.started_at,
-        [getattr(settings, role) for role in DEFAULT_MODELS],
+        [getattr(settings, role) for role in (*DEFAULT_MODELS, "odometry")],
     )
     memory = cached_memory(identity)
     if (memory / WATCHED_WHOLE).exists():

@@ -107,6 +107,7 @@ def add_cluster_options(command: argparse.ArgumentParser) -> None:
 
 def _add_settings(settings: Any) -> None:
     settings.add_argument("--vocabulary", type=Path, metavar="FILE", help="the words that objects are listed under")
+    settings.add_argument("--fitted", type=Path, metavar="FILE", help="counting models from hippocam-eval fit")
     settings.add_argument("--device", default="auto", help="cpu, cuda or mps (default: a GPU if there is one)")
     for role, name in (DEFAULT_MODELS | {"reasoner": DEFAULT_REASONER}).items():
         flag = f"--{role.replace('_', '-')}"

@@ -9,15 +9,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ...memory.storage.records import Detection, Keyframe
+from ...memory.storage.records import Keyframe
 from ...sensors.errors import HippocamError
-from ...sensors.perception.proposals import joint_embeddings_of
 from ..answers import Evidence
 from ..inventory.components import Components
 from ..inventory.inventory import Inventory
 from ..language.nouns import noun_of
 from ..language.wording import Wording
-from ..retrieval.text_queries import TextQuery
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +33,7 @@ GONE_AFTER_S = 5.0
 
 @dataclass
 class StandingQuery:
-    text_query: TextQuery
+    noun: str
     callback: Callable[[Evidence], object]
     seen_s: float = -math.inf
     is_in_view: bool = False
@@ -69,7 +67,7 @@ class Events:
         found = REQUEST.fullmatch(re.sub(r"^(?:when|if) ", r"tell me \g<0>", wording.text))
         if not (wording.is_english and found and (noun := noun_of(found[1], components.vocabulary.meanings))):
             raise HippocamError(f'I can look out for a thing, as in "tell me when you see a cat", but not {request!r}')
-        self._standing_queries.append(StandingQuery(TextQuery.of(noun, components), callback))
+        self._standing_queries.append(StandingQuery(noun, callback))
 
     def postpone(self) -> float:
         """No check is due until the one that now starts has given its news. Returns the time."""
@@ -114,25 +112,15 @@ class Events:
         """Call the lookouts whose thing has just come into view. They aren't kept waiting to learn its place."""
         components = self._components()
         store = components.store
-        detections = store.detections([keyframe.retraces or keyframe.id]) if self._standing_queries else []
+        if not self._standing_queries or not (detections := store.detections([keyframe.retraces or keyframe.id])):
+            return
         for query in self._standing_queries:
-            detection = _plainest(detections, query.text_query, components)
+            detection, _ = components.single_frames.plainest(detections, query.noun) or (None, 0)
             if detection and not query.is_in_view and abs(keyframe.time_s - query.seen_s) > GONE_AFTER_S:
                 source = store.sources()[keyframe.source_id]
                 _call(query.callback, Evidence.of(keyframe, source.name, store.jpeg(keyframe.id), detection.box))
             if detection or query.is_in_view:
                 query.seen_s, query.is_in_view = keyframe.time_s, detection is not None
-
-
-def _plainest(detections: list[Detection], text_query: TextQuery, components: Components) -> Detection | None:
-    if not detections:
-        return None
-    fits = text_query.on_detections(joint_embeddings_of(detections), [one.backing for one in detections])
-    best, fit = detections[int(fits.argmax())], float(fits.max())
-    if fit < -1 or best.label == "person":
-        return best if fit > 0 else None
-    by_crop = text_query.on_crop(components.crops.vector(best.id))
-    return best if by_crop > 0 and fit + by_crop > 3 else None
 
 
 def _call(callback: Callable[[Any], object], subject: object) -> None:

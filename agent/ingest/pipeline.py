@@ -7,6 +7,7 @@ import numpy as np
 from ...memory.mapping.place_recognition import PlaceRecogniser
 from ...memory.mapping.replacement import Retraces, stored_view
 from ...memory.mapping.shots import Shot
+from ...memory.objects.coverage import adds_little
 from ...memory.storage.records import Geometry, Keyframe
 from ...sensors.perception.models import Look
 from ...sensors.tracking.keyframes import View
@@ -22,6 +23,7 @@ class Pipeline:
         self._source_id = source_id
         self._shot: Shot | None = None
         self._shot_ids: list[int] = []
+        self._last_view: View | None = None
         self._recogniser = PlaceRecogniser(self._store)
         self._retraces = Retraces(self._store)
 
@@ -37,6 +39,7 @@ class Pipeline:
         self._shot = self._shot or Shot(stored.id, self._odometry())
         self._shot.add(view)
         self._shot_ids.append(stored.id)
+        self._last_view = view
         self._recogniser.retracing = stored.retraces
         self._retraces.outgrown_shot(stored)
 
@@ -44,22 +47,32 @@ class Pipeline:
         self._shot = None
 
     def _process(self, view: View, keyframe_id: int, gap_s: float) -> Keyframe:
-        is_stored = self._store.has_vector("moment", keyframe_id)
-        look = self._models.look(view.rgb) if is_stored else self._start_models(view)
+        is_covered = self._is_covered(view)
+        look = self._start_models(view, keyframe_id, is_covered)
         keyframe, geometry = self._locate(view, keyframe_id, gap_s)
         links, retraces = self._recogniser.recognise(keyframe, view, geometry, lambda: look.place)
         keyframe = replace(keyframe, retraces=retraces)
         self._store.add_keyframe(keyframe, view.jpeg, geometry, links)
         if retraces is None:
-            self._detect(keyframe, look)
+            if not is_covered:
+                self._detect(keyframe, look)
             self._recogniser.remember(keyframe.id, look.place, view.features)
         self._index(keyframe, look)
         return keyframe
 
-    def _start_models(self, view: View) -> Look:
+    def _is_covered(self, view: View) -> bool:
+        """Whether the detectors saw the keyframe before it, and it adds little to that."""
+        last = self._last_view if self._shot and view.follows else None
+        return bool(last and adds_little(view, last, view.surprise) and self._store.detections(self._shot_ids[-1:]))
+
+    def _start_models(self, view: View, keyframe_id: int, is_covered: bool) -> Look:
         """They run while the camera is located. After a retrace, most of them are unlikely to be needed."""
         look = self._models.look(view.rgb)
-        return look.start("image_text") if self._recogniser.retracing else look.start()
+        if self._store.has_vector("moment", keyframe_id):
+            return look
+        if self._recogniser.retracing:
+            return look.start("image_text")
+        return look.start("appearance", "image_text") if is_covered else look.start()
 
     def _locate(self, view: View, keyframe_id: int, gap_s: float) -> tuple[Keyframe, Geometry]:
         if self._shot is None or not self._shot.runs_on_to(view, gap_s):
@@ -67,6 +80,7 @@ class Pipeline:
             self._shot_ids = []
         latest = self._shot.add(view)
         self._shot_ids.append(keyframe_id)
+        self._last_view = view
         for other_id, geometry in zip(self._shot_ids[-len(latest) :], latest):
             self._store.set_pose(other_id, geometry)
         keyframe = Keyframe(

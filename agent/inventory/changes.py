@@ -14,7 +14,7 @@ STRAY_ONE_IN = 10
 def changes(inventory: Inventory) -> list[Change]:
     """The latest first."""
     found = []
-    for instance, listed in inventory.objects.items():
+    for instance, listed in inventory.likely.items():
         if not (instance.absent_ids or instance.former_position):
             continue
         seen, away = inventory.seen_in(instance), inventory.away_in(instance)
@@ -32,7 +32,7 @@ def changes(inventory: Inventory) -> list[Change]:
         elif is_new:
             first = min(key for key in seen if key > away[0])
             found.append(Change(NEW, listed, inventory.overall_s(first), [listed.evidence]))
-    instances = {instance.id: instance for instance in inventory.objects}
+    instances = {instance.id: instance for instance in inventory.likely}
     whole = [
         change
         for change in found

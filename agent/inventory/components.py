@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from ...memory.mapping.odometry import Odometry, SlidingWindow
+from ...memory.objects.fitted import FILE, Fitted
 from ...memory.places.scene_builder import SceneBuilder
 from ...memory.storage.detection_index import DetectionIndex
 from ...memory.storage.store import Store
@@ -19,6 +21,7 @@ from ..language.vocabulary import Vocabulary
 from ..settings import DEFAULT_REASONER, SENTENCE_MODEL, Settings
 from .crops import Crops
 from .second_look import SecondLook
+from .single_frames import SingleFrames
 
 if TYPE_CHECKING:
     from ...sensors.reasoning.reasoners import Reasoner
@@ -46,21 +49,29 @@ class Components:
             raise HippocamError(f"can't load the odometry {self.settings.odometry}: {error}") from error
 
     @cached_property
+    def fitted(self) -> Fitted:
+        return Fitted.read(Path(self.settings.fitted or FILE).expanduser())
+
+    @cached_property
     def lexicon(self) -> Lexicon:
         return self.vocabulary.lexicon(partial(embed_words, self.models, is_vocabulary=True))
 
     @cached_property
     def scene_builder(self) -> SceneBuilder:
-        return SceneBuilder(self.store, self.lexicon)
+        return SceneBuilder(self.store, self.lexicon, self.fitted)
 
     @cached_property
     def crops(self) -> Crops:
-        return Crops(self.store, self.models, self.vocabulary, self.lexicon)
+        return Crops(self.store, self.models, self.vocabulary, self.lexicon, self.fitted)
 
     @cached_property
     def second_look(self) -> SecondLook:
         finder = self.settings.second_look
         return SecondLook(self.store, self.models, self.lexicon, self.scene_builder, self.crops, finder)
+
+    @cached_property
+    def single_frames(self) -> SingleFrames:
+        return SingleFrames(self.scene_builder, self.crops, self.lexicon)
 
     @cached_property
     def moments(self) -> VectorIndex:

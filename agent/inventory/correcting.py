@@ -23,7 +23,7 @@ def correction_of(
         raise HippocamError(f"a name needs 1 to {LONGEST_NAME} printable characters")
     if kind in OF_PLACES:
         return [[_keyframe_of(inventory, kind, ids[0])]], name or None
-    instances = {instance.id: instance for instance in inventory.objects}
+    instances = {instance.id: instance for instance in inventory.counted}
     if unknown := [one for one in (ids[:1] if kind == "split" else ids) if one not in instances]:
         raise HippocamError(f"there is no object {unknown[0]}")
     first = instances[ids[0]]
@@ -35,9 +35,9 @@ def correction_of(
     else:
         subject = [instances[one].detection_ids for one in dict.fromkeys(ids)]
     is_rename = kind == "rename"
-    return subject, singular(name.casefold(), inventory.vocabulary.meanings) if is_rename else inventory.objects[
+    return subject, singular(name.casefold(), inventory.vocabulary.meanings) if is_rename else inventory.counted[
         first
-    ].detail
+    ].name
 
 
 def _keyframe_of(inventory: Inventory, kind: str, visit_id: int) -> int:

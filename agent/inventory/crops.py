@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import compress
 
 import numpy as np
 
+from ...memory.objects.fitted import Fitted
 from ...memory.objects.instances import Instance
 from ...memory.storage.records import Detection
 from ...memory.storage.store import Store
@@ -15,15 +15,15 @@ from ...sensors.perception.lexicon import Lexicon
 from ...sensors.perception.models import Models
 from ..language.text_embeddings import embed_words
 from ..language.vocabulary import Vocabulary
-from .naming import Namer, is_worth_a_crop
+from .naming import Namer
 
-CROPS = 2
 # A smaller thing is known by what is around it as much as by itself.
 LEAST_SIDE_PX = 64
 
 
 class Crops:
-    def __init__(self, store: Store, models: Models, vocabulary: Vocabulary, lexicon: Lexicon) -> None:
+    def __init__(self, store: Store, models: Models, vocabulary: Vocabulary, lexicon: Lexicon, fitted: Fitted) -> None:
+        self._fitted = fitted
         self._store = store
         self._models = models
         self._vocabulary = vocabulary
@@ -32,14 +32,11 @@ class Crops:
 
     def namer_for(self, instances: Sequence[Instance], vector_of: Callable[[int], np.ndarray] | None = None) -> Namer:
         """`vector_of` embeds detections that are not the memory's own."""
-        crops = np.zeros((len(instances), self._lexicon.vectors.shape[1]))
-        worthy = list(compress(zip(crops, instances), is_worth_a_crop(instances)))
-        if vector_of is None:
-            self._add([own for _, instance in worthy for own in instance.best_views[:CROPS]])
-        for vector, instance in worthy:
-            vector += sum(map(vector_of or self.vector, instance.best_views[:CROPS]))
-            vector /= np.linalg.norm(vector)
-        return Namer(list(instances), crops, self._vocabulary, self._lexicon, partial(embed_words, self._models))
+        ids = [one.detection_ids[0] for one in instances]
+        vectors = list(map(vector_of, ids)) if vector_of else self.vectors(ids)
+        crops = np.array(vectors, np.float32).reshape(-1, self._lexicon.vectors.shape[1])
+        words = partial(embed_words, self._models)
+        return Namer(list(instances), crops, self._vocabulary, self._lexicon, words, self._fitted)
 
     def embed(self, detection: Detection) -> np.ndarray:
         return self._models.embed_image(self._crop(detection))

@@ -1,9 +1,9 @@
 """The objects and places of one snapshot of a memory, named, with their evidence."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -11,17 +11,18 @@ from typing import Any
 
 import numpy as np
 
+from ...memory.objects.changes import SAME_LOOK
 from ...memory.objects.corrections import OF_INSTANCES, corrected
 from ...memory.objects.instances import Instance
 from ...memory.places.scene import Scene, Visit, visit_at
 from ...memory.storage.records import Detection, Keyframe
 from ...sensors.data.boxes import iou
+from ...sensors.perception.proposals import SAME_BOX_OF_A_KIND
 from ...sensors.tracking.keyframes import BREAK_S
 from ..answers import Evidence, Object
 from .components import Components
-from .naming import Namer
+from .naming import BELIEVED, NEGLIGIBLE, Listing, Namer
 
-BELIEVED = 0.5
 PRESENT, MISSING, REMOVED = "present", "not seen on the last visit", "removed"
 
 
@@ -48,20 +49,30 @@ class Inventory:
         self.visits = [visit for visit in scene.visits if visit.keyframe_id in self.keyframes]
         self.length_s = min(sum(source.duration_s for source in self.sources.values()), until_s)
         self._looked_again: dict[str, list[Candidate]] = {}
+        self._glimpsed: dict[str, list[tuple[Detection, float]]] = {}
         self._found_again: dict[int, Detection] = {}
 
     @cached_property
     def namer(self) -> Namer:
-        return self.components.crops.namer_for(self.instances)
+        """What was dismissed still stands in the way of its own doubles."""
+        kept = {own for one in self.instances for own in one.detection_ids} if self.corrections else None
+        gone = [one for one in self._so_far(self.scene.instances) if kept is not None and one.id not in kept]
+        return self.components.crops.namer_for([*self.instances, *(replace(one, given_name="") for one in gone)])
 
     def candidates(self, noun: str, look_again: bool = True) -> list[Candidate]:
         """Whatever may be this, the surest first. A noun that the vocabulary lacks gets a second look."""
-        found = _candidates(self.namer, noun)
         if look_again and self.needs_second_look(noun):
             if noun not in self._looked_again:
-                self._looked_again[noun] = self._with_second_look(noun, found)
+                self._looked_again[noun] = self._with_second_look(noun)
             return self._looked_again[noun]
-        return found
+        return _candidates(self.namer.instances, self.namer.beliefs(noun))
+
+    def glimpsed(self, noun: str) -> list[tuple[Detection, float]]:
+        """Its plain detections, with the belief in each, in the keyframes that were too brief to join a map."""
+        if noun not in self._glimpsed:
+            found = (self.components.single_frames.plainest(own, noun) for own in self._unmapped)
+            self._glimpsed[noun] = [one for one in found if one and one[0].id not in self.overruled]
+        return self._glimpsed[noun]
 
     def needs_second_look(self, noun: str) -> bool:
         return not self.namer.knows(noun) or self.components.second_look.has_own_model
@@ -71,27 +82,55 @@ class Inventory:
 
     @cached_property
     def objects(self) -> dict[Instance, Object]:
-        listed = zip(self.instances, self.namer.names(), self.namer.beliefs("object").tolist())
-        return {
-            instance: Object(
-                id=instance.id,
-                name=self.vocabulary.family(name),
-                detail=name,
-                place_id=instance.place_id,
-                confidence=round(belief, 2),
-                sightings=len(instance.detection_ids),
-                first_seen_s=round(self.overall_s(min(instance.keyframe_ids)), 3),
-                map_id=instance.map_id,
-                evidence=self.evidence_of(instance),
-                status=self.status(instance),
-            )
-            for instance, name, belief in listed
-            if belief > BELIEVED
-        }
+        """Those that are listed."""
+        return {instance: one for instance, one in self.likely.items() if self.counted[instance].is_listed}
+
+    @cached_property
+    def likely(self) -> dict[Instance, Object]:
+        """Those that are more likely than not what they are called, though nobody has asked."""
+        return {one: self.object_of(one, own) for one, own in self.counted.items() if own.confidence > BELIEVED}
+
+    @cached_property
+    def counted(self) -> dict[Instance, Listing]:
+        """The likely ones, and those that are counted only when they are asked about."""
+        return {instance: one for instance, one in zip(self.instances, self.namer.listing) if one.is_counted}
+
+    def holder(self, detection_ids: set[int]) -> Instance | None:
+        """The counted instance that has one of these, or that the doubted one which has it is most likely again."""
+        own = [one for one in self.instances if detection_ids.intersection(one.detection_ids + one.strays)]
+        counted = {one.id: one for one in self.counted}
+        doubles = [
+            (max(double, min(holds, held) * (1 - apart)), other)
+            for one in own
+            for other, (double, holds, held, apart) in zip(one.neighbour_ids, one.neighbours.tolist())
+            if other in counted and counted[other].appearance @ one.appearance > SAME_LOOK
+        ]
+        found = [one for one in own if one.id in counted]
+        return next(iter(found), None) or (
+            counted[max(doubles)[1]] if doubles and max(doubles)[0] > NEGLIGIBLE else None
+        )
+
+    def object_of(self, instance: Instance, listing: Listing) -> Object:
+        return Object(
+            id=instance.id,
+            name=self.vocabulary.family(listing.name),
+            detail=listing.name,
+            place_id=instance.place_id,
+            confidence=round(listing.confidence, 2),
+            sightings=len(instance.detection_ids),
+            first_seen_s=round(self.overall_s(min(instance.keyframe_ids)), 3),
+            map_id=instance.map_id,
+            evidence=self.evidence_of(instance),
+            status=self.status(instance),
+        )
 
     @cached_property
     def object_of_detection(self) -> dict[int, Object]:
         return {own: one for instance, one in self.objects.items() for own in instance.detection_ids}
+
+    @cached_property
+    def likely_by_detection(self) -> dict[int, Object]:
+        return {own: one for instance, one in self.likely.items() for own in instance.detection_ids}
 
     @cached_property
     def overruled(self) -> set[int]:
@@ -191,26 +230,39 @@ class Inventory:
             retracers[keyframe.retraces or 0].append(keyframe.id)
         return retracers
 
-    def _with_second_look(self, noun: str, known: list[Candidate]) -> list[Candidate]:
-        findings = self.components.second_look.findings(noun, self.scene)
+    @cached_property
+    def _unmapped(self) -> list[list[Detection]]:
+        mapped = {
+            key for world_map in self.scene.world_maps for key in world_map.keyframe_ids
+        } | self.store.replacements().keys()
+        keys = (key for key, one in self.keyframes.items() if key not in mapped and one.retraces is None)
+        return [list(own) for _, own in groupby(self.store.detections(keys), lambda one: one.keyframe_id)]
+
+    def _with_second_look(self, noun: str) -> list[Candidate]:
+        """Where both find a thing, the memory's own keeps its id, and takes what the second look made of it."""
+        findings, known = self.components.second_look.findings(noun, self.scene), self.namer.instances
         self._found_again |= findings.detections
-        found = [one for one in _candidates(findings.namer, noun) if self._so_far([one.instance])]
-        kept: list[Candidate] = []
-        # Where both find a thing, the memory's own has the id that lasts.
-        for one in sorted(known + found, key=lambda one: (one.belief <= BELIEVED, one.instance.id < 0, -one.belief)):
-            if not any(
-                (one.instance.id < 0) != (other.instance.id < 0) and self._coincide(one, other) for other in kept
-            ):
-                kept.append(one)
-        return sorted(kept, key=lambda one: -one.belief)
+        weighed, rows_in = list(known), defaultdict[int, dict[int, int]](dict)
+        for row, one in enumerate(known):
+            for key, own in zip(one.keyframe_ids, one.detection_ids):
+                rows_in[key][own] = row
+        for one in sorted(self._so_far(findings.instances), key=lambda one: one.features["strength"]):
+            same = Counter(
+                rows_in[key][other.id]
+                for key, own in zip(one.keyframe_ids, one.detection_ids)
+                for other in self.store.detections([key])
+                if other.id in rows_in[key] and iou(other.box, self.detection(own).box) > SAME_BOX_OF_A_KIND
+            )
+            if not same:
+                weighed.append(one)
+            elif self.components.second_look.has_own_model:
+                row = same.most_common()[0][0]
+                weighed[row] = replace(known[row], class_embeddings=one.class_embeddings)
+        crops = self.components.crops
+        namer = crops.namer_for(weighed, lambda own: findings.crop(own) if own < 0 else crops.vector(own))
+        return _candidates([*known, *weighed[len(known) :]], namer.beliefs(noun))
 
-    def _coincide(self, *pair: Candidate) -> bool:
-        first, second = (dict(zip(one.instance.keyframe_ids, one.instance.detection_ids)) for one in pair)
-        shared = first.keys() & second.keys()
-        return any(iou(self.detection(first[key]).box, self.detection(second[key]).box) > 0.3 for key in shared)
 
-
-def _candidates(namer: Namer, noun: str) -> list[Candidate]:
-    beliefs = namer.beliefs(noun)
-    order = np.argsort(-beliefs, kind="stable")[: (beliefs > 0.1).sum()]
-    return [Candidate(namer.instances[index], float(beliefs[index])) for index in order]
+def _candidates(instances: list[Instance], beliefs: np.ndarray) -> list[Candidate]:
+    order = np.argsort(-beliefs, kind="stable")[: (beliefs > NEGLIGIBLE).sum()]
+    return [Candidate(instances[index], float(beliefs[index])) for index in order]

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from tqdm import tqdm
 
+from ...memory.objects.instances import Instance
 from ...memory.places.scene import Scene, visit_at
 from ...memory.places.scene_builder import SceneBuilder
 from ...memory.storage.records import Detection
@@ -23,7 +25,6 @@ from ...sensors.perception.proposals import proposals_for_word
 from ...sensors.runtime.checkpoints import Checkpoint, find_checkpoint
 from ..language.text_embeddings import embed_words
 from .crops import Crops
-from .naming import Namer
 
 if TYPE_CHECKING:
     from ...sensors.reasoning.zero_shot import ZeroShotFinder
@@ -35,9 +36,11 @@ VIEWS_A_PLACE = 48
 
 @dataclass(frozen=True)
 class Findings:
-    namer: Namer
+    instances: list[Instance]
     detections: dict[int, Detection]
     """Their ids are negative, since they are not the memory's own."""
+    crop: Callable[[int], np.ndarray]
+    """The vector of one of those."""
 
 
 class SecondLook:
@@ -62,9 +65,7 @@ class SecondLook:
 
     def findings(self, noun: str, scene: Scene) -> Findings:
         word, views, by_keyframe = embed_words(self._models, [noun]), _views(scene), {}
-        folder = self._store.database.folder
-        # Beside the memory, so that asking changes nothing in it, and what was found goes wherever it goes.
-        with closing(Cache(folder if os.access(folder, os.W_OK) else None)) as cache:
+        with closing(self._cache()) as cache:
             quiet = not log.isEnabledFor(logging.INFO)
 
             def look(jpeg: bytes) -> Arrays:
@@ -78,17 +79,21 @@ class SecondLook:
                     Detection(box, score, None, look, class_embeddings, -(100 * key + number), key)
                     for number, (box, score, look, class_embeddings) in rows
                 ]
-            detections = {one.id: one for own in by_keyframe.values() for one in own}
+        detections = {one.id: one for own in by_keyframe.values() for one in own}
 
-            def crop_vector(detection_id: int) -> np.ndarray:
-                one = detections[detection_id]
-                key = digest(self._store.jpeg(one.keyframe_id), one.box)
-                return cache.array(key, partial(self._crops.embed, one))
+        def crop(detection_id: int) -> np.ndarray:
+            one = detections[detection_id]
+            with closing(self._cache()) as cache:
+                return cache.array(digest(self._store.jpeg(one.keyframe_id), one.box), partial(self._crops.embed, one))
 
-            instances = (
-                self._scene_builder.instances_among(by_keyframe, self._lexicon.with_word(word)) if detections else []
-            )
-            return Findings(self._crops.namer_for(instances, crop_vector), detections)
+        return Findings(
+            self._scene_builder.instances_among(by_keyframe, self._lexicon.with_word(word)), detections, crop
+        )
+
+    def _cache(self) -> Cache:
+        """Beside the memory, so that asking changes nothing in it, and what was found goes wherever it goes."""
+        folder = self._store.database.folder
+        return Cache(folder if os.access(folder, os.W_OK) else None)
 
     def _look(self, jpeg: bytes, noun: str, word: Words) -> dict[str, np.ndarray]:
         look = self._models.look(from_jpeg(jpeg))
@@ -115,6 +120,8 @@ class SecondLook:
 def _views(scene: Scene) -> list[int]:
     """Evenly spaced keyframes of each place. The step is a power of two, so most stay the same as the place grows."""
     by_place = defaultdict[int, list[int]](list)
-    for key in sorted(key for world_map in scene.world_maps for key in world_map.keyframe_ids):
+    detected = {key for instance in scene.instances for key in instance.keyframe_ids}
+    mapped = {key for world_map in scene.world_maps for key in world_map.keyframe_ids}
+    for key in sorted(key for key in mapped if key in detected or key - 1 not in detected):
         by_place[visit_at(scene.visits, key).place_id].append(key)
     return [key for own in by_place.values() for key in own[:: 2 ** ((len(own) - 1) // VIEWS_A_PLACE).bit_length()]]

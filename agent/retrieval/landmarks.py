@@ -22,13 +22,19 @@ def nearness(search: Search, glimpse: Glimpse, landmark: str) -> float:
 def landmark_of(search: Search, glimpse: Glimpse) -> str | None:
     """The name of the sizeable thing that is plainest and nearest."""
     (rows, gaps), inventory, scores = _beside(search, glimpse), search.inventory, dict[str, float]()
-    vocabulary, table = inventory.vocabulary, search.detections.table[rows]
-    for row, gap, word, box, own in zip(rows, gaps.tolist(), table["word"], table["box"], table["id"].tolist()):
-        listed = inventory.object_of_detection.get(own)
-        name = listed.name if listed else vocabulary.family(vocabulary.names[word])
-        if name != vocabulary.family(glimpse.noun) and not inventory.components.lexicon.is_background[word]:
-            sureness = 2.5 if listed else min(float(search.fits(name, row[None])[0]), 2)
-            score = sureness + min(np.log(area(box) / SIZEABLE_PX**2), 0.5) - 1.5 * gap
+    ids, vocabulary = search.detections.table["id"][rows].tolist(), inventory.vocabulary
+    likely = inventory.likely_by_detection
+    names = {own: (likely[own].name, likely[own].confidence) for own in ids if own in likely}
+    if not names:
+        namer = inventory.components.single_frames.namer(list(map(inventory.detection, ids)))
+        named = zip(namer.instances, namer.listing)
+        names = {
+            one.detection_ids[0]: (vocabulary.family(own.name), own.confidence) for one, own in named if own.is_counted
+        }
+    for gap, box, own in zip(gaps.tolist(), search.detections.table["box"][rows], ids):
+        name, confidence = names.get(own, (None, 0))
+        if name and name != vocabulary.family(glimpse.noun):
+            score = 2 * confidence + min(np.log(area(box) / SIZEABLE_PX**2), 0.5) - 1.5 * gap
             scores[name] = max(score, scores.get(name, -np.inf))
     return max(scores, key=scores.__getitem__, default=None)
 

@@ -65,14 +65,17 @@ class Search:
     ) -> list[Appearance]:
         """Each time that it came into view, in order.
 
-        Glimpses are searched if it is no steady object, and a second look is taken if they show nothing either.
+        These are the objects that a count takes. With `every_glimpse`, each keyframe is also searched by itself.
         """
         inventory = self.inventory
-        instances = inventory.believed(noun, look_again=False)
-        steady = [instance for instance in instances if self._is_steady(instance)]
-        glimpses = [] if steady and not every_glimpse else self._checked(noun, steady)
-        if not steady and not any(one.score > 0 for one in glimpses):
-            steady = inventory.believed(noun, look_again)
+        believed = inventory.believed(noun, look_again)
+        steady = [instance for instance in believed if self._is_steady(instance) or not every_glimpse]
+        if every_glimpse:
+            glimpses = self._checked(noun, steady)
+            steady = steady if steady or any(one.score > 0 for one in glimpses) else believed
+        else:
+            glimpsed = [] if believed else inventory.glimpsed(noun)
+            glimpses = [Glimpse(noun, one.keyframe_id, belief, one.id) for one, belief in glimpsed]
         for instance in steady:
             clarity = {key: 1 - rank / len(instance.keyframe_ids) for rank, key in enumerate(instance.keyframe_ids)}
             glimpses += [

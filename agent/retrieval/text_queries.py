@@ -1,4 +1,4 @@
-"""A noun as it is held against single regions."""
+"""A noun as it is held against single detections."""
 
 from dataclasses import dataclass
 
@@ -37,7 +37,7 @@ class TextQuery:
         return cls(words, lexicon, own | broader, np.where(own, 1e3, allowance))
 
     def on_detections(self, joint_embeddings: np.ndarray, labels: list[dict[str, float]]) -> np.ndarray:
-        """Its lead on each region over every word that means something else, in log odds."""
+        """Its lead on each detection over every word that means something else, in log odds."""
         backed = self.lexicon.backed(labels)
         own = (joint_embeddings @ self.words.joint.T).max(1) + (backed * self.kin).max(1)
         return own - (joint_embeddings @ self.lexicon.joint.T + backed - self.handicaps).max(1)

@@ -24,7 +24,7 @@ def transients(search: Search) -> list[Glimpse]:
     spikes[:, inventory.components.lexicon.is_background] = -np.inf
     places_of = defaultdict[str, set[int]](set)
     # What stands about elsewhere is more likely to have been passed quickly than to have come and gone.
-    for instance, one in inventory.objects.items():
+    for instance, one in inventory.likely.items():
         if len(instance.keyframe_ids) >= STEADY and not instance.absent_ids:
             places_of[one.name].add(one.place_id)
     place_ids = [inventory.visit_at(key).place_id for key in inventory.keyframes]

@@ -14,7 +14,8 @@ from ...sensors.data.images import crop, resized, to_jpeg
 from ...sensors.errors import HippocamError
 from ..agent import Agent
 from ..answering import printing
-from ..inventory.inventory import BELIEVED, Inventory
+from ..inventory.inventory import Inventory
+from ..inventory.naming import BELIEVED
 from ..language.nouns import singular
 from ..language.wording import Wording
 from .overview import overview

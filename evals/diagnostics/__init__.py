@@ -1,4 +1,4 @@
 """Finds out why a count is wrong, and what a reasoner's answers rest on.
 
-Imports `rooms`, and `methods` and what that does.
+Imports `real`, `rooms`, and `methods` and what that does.
 """

@@ -1,7 +1,7 @@
 """The keyframes of one map as arrays, turned so that z is up."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 
 import numpy as np
 from scipy.ndimage import maximum_filter
@@ -44,6 +44,12 @@ class Cameras:
             far=scale[:, None, None] * np.array(list(map(_far, geometry, half_sizes_px))),
             level=level,
         )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Cameras"], order: np.ndarray) -> "Cameras":
+        """Those of several maps, in this order. Each keeps the coordinates of its own."""
+        names = (field.name for field in fields(cls) if field.name != "level")
+        return cls(*(np.concatenate([getattr(part, name) for part in parts])[order] for name in names), level=np.eye(3))
 
     def far_at(self, frames: np.ndarray, points: np.ndarray) -> np.ndarray:
         """Towards one point in each camera."""

@@ -76,7 +76,10 @@ def successors(store: Store, detection_id: int) -> Iterator[int]:
         return
     detection, replacements = store.detection(detection_id), store.replacements()
     yield detection.id
-    while others := store.detections([replacements.get(detection.keyframe_id, 0)]):
+    # The detectors pass over a keyframe only where they saw the one before it.
+    while (key := replacements.get(detection.keyframe_id)) and (
+        others := store.detections([key]) or store.detections([key - 1])
+    ):
         likeness = [iou(other.box, detection.box) * (other.appearance @ detection.appearance) for other in others]
         if max(likeness) < 0.2:
             return

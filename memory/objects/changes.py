@@ -1,16 +1,16 @@
 """When a thing was not in its place, and which things in different places are one that moved."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ...sensors.data.boxes import iou, share_inside
+from ...sensors.data.boxes import iou, near_iou, share_inside
 from ...sensors.tracking.change import SHRINK, differs_within
 from ..mapping.cameras import LATTICE
-from ..storage.records import Detection, Geometry, Keyframe
-from .association import Group
+from .groups import Group, explained
+from .observations import Footage
 
 # The weight of misses that shows a thing to be away. A plain miss from a moving camera weighs up to 1.
 CONVINCING = 7.0
@@ -18,20 +18,11 @@ PROVEN = 3.5
 # Within one pass of a moving camera, a miss says more of the detector than of the room.
 PASS_S = 45.0
 SOLID = 5.0
-# How far the map may slip between two passes, as a share of the distance from the camera.
-DRIFT = 0.45
 KIN, SAME_LOOK = 0.7, 0.8
-
-
-@dataclass(frozen=True)
-class Footage:
-    """The keyframes that a map's evidence comes from."""
-
-    map_id: int
-    keyframes: list[Keyframe]
-    geometry: list[Geometry]
-    thumbnail: Callable[[int], np.ndarray]
-    """Of the keyframe with this id."""
+# A camera that moves less than this share of the distance to a thing stands still.
+STANDING = 0.02
+# The mean IoU at which a 3D box explains its detections. That of a thing at rest is about 0.8.
+EXPLAINED = 0.42
 
 
 @dataclass(frozen=True)
@@ -50,28 +41,23 @@ class Placement:
     """One thing in one position."""
 
     group: Group
-    detections: list[Detection]
-    """One for each row of the evidence."""
-    footage: Footage
 
-    @cached_property
-    def look(self) -> np.ndarray:
-        rows = self.group.rows
-        total = self.group.observations.weights(rows) @ np.array(
-            [self.detections[row].appearance for row in rows], np.float32
-        )
-        return total / np.linalg.norm(total)
+    @property
+    def footage(self) -> Footage:
+        return self.group.observations.footage
 
     @cached_property
     def is_person(self) -> bool:
-        return 2 * sum(self.detections[row].label == "person" for row in self.group.rows) >= len(self.group.rows)
+        return bool(self.group.observations.is_person[self.group.rows].mean() >= 0.5)
 
     @cached_property
     def absences(self) -> list[Absence]:
-        seen, (frames, boxes, weights) = np.unique(self.group.frames), self.group.misses
+        seen, (frames, boxes, weights) = self.group.frames, self.group.misses
         gaps, ends, absences = np.searchsorted(seen, frames), [-1, *seen.tolist(), np.inf], []
         for gap in np.unique(gaps).tolist():
             own, total, is_proven = np.flatnonzero(gaps == gap), 0.0, False
+            if len(own) * PROVEN < CONVINCING:
+                continue
             beside = seen[max(gap - 1, 0) : gap + 1]
             for index in own[np.argsort(-weights[own], kind="stable")[:16]].tolist():
                 weight, by_depth = self._weight(int(frames[index]), boxes[index], float(weights[index]), beside)
@@ -85,7 +71,7 @@ class Placement:
         """The number of frames that could have seen it, each counted by how much of it and how large."""
         frames, _, weights = self.group.misses
         away = np.isin(frames, [frame for absence in self.absences for frame in absence.frames])
-        return len(self.group.frame_set) + float(weights[~away].sum())
+        return len(self.group.rows) + float(weights[~away].sum())
 
     def distance_to(self, other: "Placement") -> float:
         return float(np.linalg.norm(self.group.box3d.centre - other.group.box3d.centre))
@@ -96,15 +82,6 @@ class Placement:
             sum(((gap.after < seen.group.frames) & (seen.group.frames < gap.before)).mean() for gap in away.absences)
             >= 0.8
             for seen, away in ((self, other), (other, self))
-        )
-
-    def is_ghost_of(self, other: "Placement") -> bool:
-        """Whether the two stand close, and the frames that see one look in vain for the other."""
-        if self.distance_to(other) > DRIFT * np.median(self.group.observations.depths[self.group.rows]):
-            return False
-        return all(
-            np.isin(seen.frames, missed.misses[0]).mean() > 0.3
-            for seen, missed in ((self.group, other.group), (other.group, self.group))
         )
 
     def _weight(self, frame: int, box: np.ndarray, plainness: float, beside: np.ndarray) -> tuple[float, bool]:
@@ -127,7 +104,7 @@ class Placement:
         """Whether the pixels where one frame saw it differ in another frame of the same view."""
         observations = self.group.observations
         box = observations.boxes[self.group.rows[np.searchsorted(self.group.frames, seen)]]
-        then, later = (self.footage.thumbnail(self.footage.keyframes[at].id) for at in (seen, frame))
+        then, later = (self.footage.thumbnail(at) for at in (seen, frame))
         return differs_within(then, later, (box + np.tile(observations.cameras.half_sizes_px[seen], 2)) / SHRINK)
 
     def _is_same_view(self, first: int, second: int) -> bool:
@@ -140,10 +117,10 @@ class Placement:
     def _is_hidden(self, frame: int, box: np.ndarray) -> bool:
         """Whether the frame has something in front of it, or has it after all under another name."""
         observations = self.group.observations
-        rows = observations.rows_in(np.array([frame]))
+        rows = observations.rows_in(frame)
         if self.is_person:
             # Anything else in their place is what they stood in front of.
-            rows = rows[np.array([self.detections[row].label == "person" for row in rows], bool)]
+            rows = rows[observations.is_person[rows]]
         depth = observations.cameras.to_camera(np.array([frame]), self.group.box3d.centre[None])[0, 0, 2]
         in_front = (share_inside(box, observations.boxes[rows]) > 0.6) & (observations.depths[rows] < 0.8 * depth)
         return bool((in_front | (iou(box, observations.boxes[rows]) > 0.55)).any())
@@ -167,7 +144,7 @@ class Placement:
     def _surface(self) -> np.ndarray:
         """Points on it, from the depth images of a few detections. The floor or shelf under it is left out."""
         observations, box3d, found = self.group.observations, self.group.box3d, [np.empty((0, 3))]
-        for row in self.group.rows[:: 1 + len(self.group.rows) // 5].tolist():
+        for row in self.group.mapped_rows[:: 1 + len(self.group.mapped_rows) // 5].tolist():
             frame, box = observations.frames[row], observations.boxes[row]
             pixels = (box[:2] + box[2:] + LATTICE * (box[2:] - box[:2])) / 2
             depths = self.footage.geometry[frame].depth_at(pixels) * observations.cameras.scales[frame]
@@ -177,25 +154,50 @@ class Placement:
         return np.vstack(found)
 
 
-def lives(placements: list[Placement]) -> list[list[Placement]]:
-    """Each thing's placements, the one where it was last seen last.
+def has_moved(first: Group, second: Group) -> bool:
+    """Whether two groups stand apart, and each is seen only while the other is known to be away."""
+    is_in_turn = first.frames[-1] < second.frames[0] or second.frames[-1] < first.frames[0]
+    if first.map_id != second.map_id or min(len(first.rows), len(second.rows)) < 2 or not is_in_turn:
+        return False
+    one, other = Placement(first), Placement(second)
+    return one.distance_to(other) > first.box3d.half_size[:2].max() and one.takes_turns_with(other)
 
-    Two that look alike are one thing if it moved between them, or if the map drifted.
-    """
+
+def lives(groups: Iterable[Group]) -> list[list[Placement]]:
+    """Each object's placements, the one where it was last seen last. Two alike that take turns are one that moved."""
     found: list[list[Placement]] = []
-    for placement in sorted(placements, key=lambda one: -one.group.strength):
-        fitting = [life for life in found if _belongs(placement, life)]
-        if fitting:
-            min(fitting, key=lambda life: min(map(placement.distance_to, life))).append(placement)
+    mobile: list[list[Placement]] = []
+    for group in sorted(groups, key=lambda one: -one.strength):
+        own = list(map(Placement, _at_rest(group)))
+        is_mobile = len(own) == 1 and bool(own[0].absences)
+        if is_mobile and (fitting := [life for life in mobile if _belongs(own[0], life)]):
+            distances = [min(own[0].distance_to(one) for one in life) for life in fitting]
+            fitting[int(np.argmin(distances))].extend(own)
         else:
-            found.append([placement])
+            found.append(own)
+            mobile += [own] * is_mobile
     return [sorted(life, key=lambda one: one.group.frames[-1]) for life in found]
 
 
+def _at_rest(group: Group) -> list[Group]:
+    """What moves while the camera stands fits no one 3D box, so it is cut wherever it moves most."""
+    own, rows = group.observations, group.rows
+    has_parallax = np.ptp(own.cameras.positions[group.frames], axis=0).max() > STANDING * own.depths[rows].mean()
+    if len(rows) == 1 or has_parallax or len(group.mapped_rows) < len(rows):
+        return [group]
+    if explained(own, group.box3d, rows)[0].mean() > EXPLAINED:
+        return [group]
+    steps = near_iou(own.boxes[rows[:-1]], own.boxes[rows[1:]]) + 0.1 * np.abs(np.linspace(-1, 1, len(rows) - 1))
+    is_later = own.frames[group.members] > group.frames[steps.argmin()]
+    return [
+        part
+        for members in (group.members[~is_later], group.members[is_later])
+        for part in _at_rest(Group(own, members))
+    ]
+
+
 def _belongs(placement: Placement, life: list[Placement]) -> bool:
-    first = life[0]
-    if first.group.profile @ placement.group.profile < KIN or first.look @ placement.look < SAME_LOOK:
+    first, group = life[0].group, placement.group
+    if first.map_id != group.map_id or first.profile @ group.profile < KIN or first.look @ group.look < SAME_LOOK:
         return False
-    if any(placement.group.seen_apart_from(other.group) for other in life):
-        return False
-    return all(map(placement.takes_turns_with, life)) or any(map(placement.is_ghost_of, life))
+    return all(placement.takes_turns_with(other) and not group.seen_apart_from(other.group) for other in life)

@@ -5,8 +5,7 @@ from dataclasses import replace
 from ..mapping.replacement import successors
 from ..storage.records import Correction
 from ..storage.store import Store
-from .instances import BEST_VIEWS, Instance
-from .pairing import merged
+from .instances import Instance, merged
 
 OF_PLACES = ("name", "separate")
 OF_INSTANCES = ("rename", "merge", "split", "dismiss")
@@ -17,7 +16,7 @@ def corrected(instances: list[Instance], corrections: list[Correction], store: S
         named = list(dict.fromkeys(filter(None, holders(instances, correction, store))))
         instances = [instance for instance in instances if instance not in named]
         if correction.kind == "merge" and named:
-            named = [replace(merged(*named), lookalikes=0)] if len(named) > 1 else named
+            named = [merged(*named)] if len(named) > 1 else named
         elif correction.kind == "split" and len(named) == 1:
             named = _split(named[0], _groups(correction, store)[1])
         if correction.kind != "dismiss":
@@ -49,7 +48,7 @@ def _split(instance: Instance, leaving: set[int]) -> list[Instance]:
     for leaves in (False, True):
         own = [pair for pair in zip(instance.detection_ids, instance.keyframe_ids) if (pair[0] in leaving) == leaves]
         if ids := [detection_id for detection_id, _ in own]:
-            changes = {"detection_ids": ids, "keyframe_ids": [key for _, key in own], "best_views": ids[:BEST_VIEWS]}
+            changes = {"detection_ids": ids, "keyframe_ids": [key for _, key in own]}
             strays = [] if leaves else instance.strays
             parts.append(
                 replace(instance, id=instance.id if instance.id in ids else min(ids), strays=strays, **changes)

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from .association import Group
 from .changes import Absence, Placement
+from .groups import Group
 
 SAME_PERSON = 0.95
 
@@ -50,8 +50,8 @@ def _people(queue: list[Placement]) -> list[list[Placement]]:
     people: list[list[Placement]] = []
     for own in np.split(rows, np.flatnonzero(np.diff(np.searchsorted(empty, observations.frames[rows]))) + 1):
         elsewhere = np.setdiff1d(np.union1d(empty, observations.frames[rows]), observations.frames[own]).astype(int)
-        stay = _Stay(Group(observations, own), queue[0].detections, queue[0].footage, elsewhere)
-        if person := next((stays for stays in people if stays[0].look @ stay.look > SAME_PERSON), None):
+        stay = _Stay(Group(observations, own), elsewhere)
+        if person := next((stays for stays in people if stays[0].group.look @ stay.group.look > SAME_PERSON), None):
             person.append(stay)
         else:
             people.append([stay])

@@ -2,25 +2,34 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
+from ...sensors.cache import digest
 from ...sensors.perception.lexicon import Lexicon
 from ..mapping.atlas import WIDE_SPREAD, Atlas
 from ..mapping.maps import FIRM_SPREAD, Map
 from ..mapping.segments import Segment, split_segments
+from ..objects.coverage import adds_little
+from ..objects.derivation import find_instances
+from ..objects.fitted import Fitted
 from ..objects.instances import Instance
-from ..objects.pairing import pair_by_looks
+from ..objects.observations import Observations
 from ..storage.records import Detection, Keyframe
 from ..storage.store import Store
 from .scene import Scene, Visit, visit_at
 from .visits import find_loops, find_revisits, find_visits
-from .world_maps import MapBuilder, WorldMap
+from .world_maps import MapBuilder, WorldMap, footage_of
 
 # Raise this with any change to how scenes are derived, so that stored ones are made again.
 METHOD = 3
+
+# Its maps, each with those of its keyframes whose detections count.
+Site = list[tuple[Map, list[Keyframe]]]
 
 
 class SceneBuilder:
@@ -29,10 +38,11 @@ class SceneBuilder:
     Call its methods inside a transaction.
     """
 
-    def __init__(self, store: Store, lexicon: Lexicon) -> None:
+    def __init__(self, store: Store, lexicon: Lexicon, fitted: Fitted) -> None:
         self._store = store
         self._lexicon = lexicon
-        self._method = METHOD, hashlib.sha256(lexicon.vectors.tobytes() + lexicon.families.tobytes()).hexdigest()
+        self._fitted = fitted
+        self._method = METHOD, digest(lexicon.vectors, lexicon.families), fitted.digest
         self._past: list[Segment] = []
         self._past_atlas = Atlas()
         self._latest: tuple[list[Segment], Atlas] = [], Atlas()
@@ -53,51 +63,85 @@ class SceneBuilder:
             keyframes or store.keyframes(), store.sources(), matched, store.replacements(), apart, store.thinned()
         )
 
+    def observations(self) -> Iterator[Observations]:
+        """Of each site that has detections."""
+        for maps in self._sites(self._store.keyframes()):
+            builders = [MapBuilder(self._store, *one) for one in maps]
+            if found := self._observed(builders, self._stored(builders), self._lexicon):
+                yield found
+
     def instances_among(self, detections: Mapping[int, list[Detection]], lexicon: Lexicon) -> list[Instance]:
         """What other detections add up to. They are given for each keyframe that was looked at."""
-        keyframes, instances = self._store.keyframes(), []
-        segments, atlas = self._atlas(keyframes)
-        for one_map, learned in _maps(atlas, segments, keyframes):
-            looked_at = [keyframe for keyframe in learned if keyframe.id in detections]
-            if own := [detection for keyframe in looked_at for detection in detections[keyframe.id]]:
-                instances += MapBuilder(self._store, one_map, looked_at).instances(own, lexicon)
-        return self._placed(instances, atlas, self.scene().visits, lexicon)
+        instances = []
+        for maps in self._sites(self._store.keyframes()):
+            if any(detections.get(keyframe.id) for _, learned in maps for keyframe in learned):
+                instances += self._instances([MapBuilder(self._store, *one) for one in maps], detections, lexicon)
+        return _in_places(instances, self.scene().visits)
+
+    def instances_in_frame(self, detections: Sequence[Detection]) -> list[Instance]:
+        """What some detections of one keyframe add up to by themselves."""
+        if not detections:
+            return []
+        key = detections[0].keyframe_id
+        alone = MapBuilder(self._store, Map({key: np.eye(4)}, {key: 1.0}, []), [self._store.keyframe(key)])
+        return self._instances([alone], {key: list(detections)}, self._lexicon)
 
     def _build(self) -> Scene:
         keyframes, world_maps, instances = self._store.keyframes(), [], []
+        for maps in self._sites(keyframes):
+            members = [(sorted(one.depths), len(one.edges), [each.id for each in learned]) for one, learned in maps]
+            basis = self._method, hashlib.sha256(repr(members).encode()).hexdigest()
+            site = self._store.derived(f"site {min(maps[0][0].depths)}", basis, partial(self._build_site, maps))
+            world_maps += [WorldMap(**fields) for fields in site["world_maps"]]
+            instances += [Instance(**fields) for fields in site["instances"]]
         segments, atlas = self._atlas(keyframes)
-        for one_map, learned in _maps(atlas, segments, keyframes):
-            members = repr((sorted(one_map.depths), len(one_map.edges), [keyframe.id for keyframe in learned]))
-            basis = self._method, hashlib.sha256(members.encode()).hexdigest()
-            world_map, own = self._store.derived(
-                f"map {min(one_map.depths)}", basis, partial(self._build_map, one_map, learned)
-            )
-            world_maps.append(WorldMap(**world_map))
-            instances += [Instance(**fields) for fields in own]
+        world_maps.sort(key=lambda world_map: world_map.id)
         visits = find_visits(segments, atlas, world_maps, self._store.sources())
         loops = find_loops(keyframes, self._store.link_ends(FIRM_SPREAD), visits)
-        instances = self._placed(instances, atlas, visits, self._lexicon)
-        return Scene(visits, find_revisits(visits, loops), list(loops.items()), instances, world_maps)
+        return Scene(
+            visits, find_revisits(visits, loops), list(loops.items()), _in_places(instances, visits), world_maps
+        )
 
-    def _build_map(self, one_map: Map, learned: list[Keyframe]) -> tuple[Any, Any]:
-        builder = MapBuilder(self._store, one_map, learned)
-        detections = self._store.detections(keyframe.id for keyframe in learned)
-        return builder.world_map(), builder.instances(detections, self._lexicon)
+    def _build_site(self, maps: Site) -> dict[str, Any]:
+        builders = [MapBuilder(self._store, *one) for one in maps]
+        instances = self._instances(builders, self._stored(builders), self._lexicon)
+        return {"world_maps": [builder.world_map() for builder in builders], "instances": instances}
 
-    def _placed(self, instances: list[Instance], atlas: Atlas, visits: list[Visit], lexicon: Lexicon) -> list[Instance]:
-        """A thing is in the place from which it was seen best, though it may also show through a doorway."""
-        by_site = defaultdict[int, list[Instance]](list)
-        for instance in instances:
-            by_site[atlas.site_of(instance.map_id)].append(instance)
-        placed = []
-        for instance in (instance for own in by_site.values() for instance in pair_by_looks(own, lexicon, self._store)):
-            clearest = instance.keyframe_ids[: 1 + len(instance.keyframe_ids) // 2]
-            placed.append(
-                replace(
-                    instance, place_id=Counter(visit_at(visits, key).place_id for key in clearest).most_common()[0][0]
-                )
-            )
-        return sorted(placed, key=lambda instance: instance.id)
+    def _instances(
+        self, maps: list[MapBuilder], detections: Mapping[int, list[Detection]], lexicon: Lexicon
+    ) -> list[Instance]:
+        if (observations := self._observed(maps, detections, lexicon)) is None:
+            return []
+        by_id = {one.id: one for one in maps}
+        return [by_id[one.map_id].placed(one) for one in find_instances(observations, lexicon, self._fitted)]
+
+    def _stored(self, maps: list[MapBuilder]) -> dict[int, list[Detection]]:
+        """For each keyframe that the detectors saw, even if they found nothing."""
+        found: dict[int, list[Detection]] = {}
+        for one in maps:
+            for keyframe, geometry, before in zip(one.keyframes, one.geometry, [None, *one.geometry]):
+                own = self._store.detections([keyframe.id])
+                if own or not (
+                    before and keyframe.id != keyframe.shot_id and adds_little(geometry, before, keyframe.surprise)
+                ):
+                    found[keyframe.id] = own
+        return found
+
+    def _observed(
+        self, maps: list[MapBuilder], detections: Mapping[int, list[Detection]], lexicon: Lexicon
+    ) -> Observations | None:
+        footage = footage_of(self._store, maps, detections)
+        own = [one for keyframe in footage.keyframes for one in detections.get(keyframe.id, ())]
+        return Observations(footage, own, lexicon) if own else None
+
+    def _sites(self, keyframes: dict[int, Keyframe]) -> Iterable[Site]:
+        segments, atlas = self._atlas(keyframes)
+        learned = {keyframe_id for segment in segments for keyframe_id in segment.learned}
+        sites = defaultdict[int, Site](list)
+        for one in sorted(atlas.maps, key=lambda one: min(one.depths)):
+            if own := sorted(learned.intersection(one.depths)):
+                sites[atlas.site_of(min(one.depths))].append((one, [keyframes[key] for key in own]))
+        return sites.values()
 
     def _atlas(self, keyframes: dict[int, Keyframe]) -> tuple[list[Segment], Atlas]:
         """The atlas of the segments that are over is kept. The last one may still be growing."""
@@ -113,11 +157,11 @@ class SceneBuilder:
         return segments, self._latest[1]
 
 
-def _maps(
-    atlas: Atlas, segments: list[Segment], keyframes: dict[int, Keyframe]
-) -> Iterator[tuple[Map, list[Keyframe]]]:
-    """Each map with those of its keyframes whose detections count."""
-    learned = {keyframe_id for segment in segments for keyframe_id in segment.learned}
-    for one_map in sorted(atlas.maps, key=lambda one: min(one.depths)):
-        if own := sorted(learned.intersection(one_map.depths)):
-            yield one_map, [keyframes[key] for key in own]
+def _in_places(instances: list[Instance], visits: list[Visit]) -> list[Instance]:
+    """An object is in the place from which it was seen best, though it may also show through a doorway."""
+
+    def place_of(instance: Instance) -> int:
+        clearest = instance.keyframe_ids[: 1 + len(instance.keyframe_ids) // 2]
+        return Counter(visit_at(visits, key).place_id for key in clearest).most_common()[0][0]
+
+    return [replace(one, place_id=place_of(one)) for one in sorted(instances, key=lambda one: one.id)]

@@ -1,21 +1,19 @@
-"""Charts: maps as they are reported, in the caller's world and in metres where those are known."""
+"""Maps as they are reported, in the caller's world and in metres where those are known."""
 
 from bisect import bisect_left
+from collections.abc import Container
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ...sensors.perception.lexicon import Lexicon
-from ...sensors.tracking.change import thumbnail
 from ..mapping.cameras import Cameras
 from ..mapping.maps import Map
 from ..mapping.pose_graph import scales
-from ..objects.changes import Footage
-from ..objects.instances import Instance, find_instances
-from ..objects.tracklets import Observations
-from ..storage.records import Detection, Keyframe
+from ..objects.instances import Instance
+from ..objects.observations import Footage
+from ..storage.records import Keyframe
 from ..storage.store import Store
 from .rooms import split_rooms
 
@@ -40,44 +38,38 @@ class WorldMap:
 
 
 class MapBuilder:
-    """Draws one map. `keyframes` are those of it whose detections count, in order."""
+    """One map's cameras, and how it is placed. `keyframes` are those of it whose detections count, in order."""
 
     def __init__(self, store: Store, one_map: Map, keyframes: list[Keyframe]) -> None:
         self._store = store
         self._map = one_map
-        self._keyframes = keyframes
-        self._geometry = [store.geometry(keyframe.id) for keyframe in keyframes]
-        self._cameras = Cameras.of(one_map.map_from_camera, keyframes, self._geometry)
+        self.id = min(one_map.depths)
+        self.keyframes = keyframes
+        self.geometry = [store.geometry(keyframe.id) for keyframe in keyframes]
+        self.cameras = Cameras.of(one_map.map_from_camera, keyframes, self.geometry)
 
     def world_map(self) -> WorldMap:
-        cameras, placing = self._cameras, self._placing
-        poses = np.tile(np.eye(4), (len(self._keyframes), 1, 1))
+        cameras, placing = self.cameras, self._placing
+        poses = np.tile(np.eye(4), (len(self.keyframes), 1, 1))
         poses[:, :3, :3] = placing[:3, :3] / scales(placing) @ cameras.map_from_camera
         poses[:, :3, 3] = cameras.positions @ placing[:3, :3].T + placing[:3, 3]
         return WorldMap(
-            id=min(self._map.depths),
+            id=self.id,
             world=self._anchor and self._anchor[0],
-            is_metric=bool(self._anchor) or any(frame.is_metric for frame in self._geometry),
-            keyframe_ids=[keyframe.id for keyframe in self._keyframes],
+            is_metric=bool(self._anchor) or any(frame.is_metric for frame in self.geometry),
+            keyframe_ids=[keyframe.id for keyframe in self.keyframes],
             poses=poses,
-            rooms=split_rooms(cameras, self._geometry).tolist(),
+            rooms=split_rooms(cameras, self.geometry).tolist(),
         )
 
-    def instances(self, detections: list[Detection], lexicon: Lexicon) -> list[Instance]:
-        if not detections:
-            return []
-        observations = Observations.gather(self._cameras, self._keyframes, self._geometry, detections, lexicon)
-        small = lru_cache(256)(lambda keyframe_id: thumbnail(self._store.image(keyframe_id)))
-        footage = Footage(min(self._map.depths), self._keyframes, self._geometry, small)
-        return [
-            replace(
-                instance,
-                position=self._placed(instance.position),
-                former_position=instance.former_position and self._placed(instance.former_position),
-                radius=instance.radius * float(scales(self._placing)),
-            )
-            for instance in find_instances(observations, detections, footage, lexicon)
-        ]
+    def placed(self, instance: Instance) -> Instance:
+        """An instance of this map, on the world map."""
+        return replace(
+            instance,
+            position=self._placed(instance.position),
+            former_position=instance.former_position and self._placed(instance.former_position),
+            radius=instance.radius * float(scales(self._placing)),
+        )
 
     def _placed(self, position: list[float]) -> Any:
         return (self._placing @ [*position, 1])[:3].round(3).tolist()
@@ -92,7 +84,18 @@ class MapBuilder:
         """The world map from the levelled map, a similarity."""
         if self._anchor:
             unlevel, key = np.eye(4), self._anchor[1]
-            unlevel[:3, :3] = self._cameras.level.T
+            unlevel[:3, :3] = self.cameras.level.T
             return self._store.geometry(key).world_from_camera @ np.linalg.inv(self._map.map_from_camera[key]) @ unlevel
-        metric = self._cameras.scales[[frame.is_metric for frame in self._geometry]]
+        metric = self.cameras.scales[[frame.is_metric for frame in self.geometry]]
         return np.diag([*[1 / np.median(metric) if len(metric) else 1.0] * 3, 1.0])
+
+
+def footage_of(store: Store, maps: list[MapBuilder], detected: Container[int]) -> Footage:
+    """The maps of one site together."""
+    rows = [(keyframe, own, one.id) for one in maps for keyframe, own in zip(one.keyframes, one.geometry)]
+    order = np.argsort([keyframe.id for keyframe, _, _ in rows])
+    keyframes, geometry, map_ids = map(list, zip(*(rows[at] for at in order)))
+    cameras = Cameras.joined([one.cameras for one in maps], order)
+    return Footage(
+        store, keyframes, geometry, cameras, np.array(map_ids), np.array([k.id in detected for k in keyframes])
+    )

@@ -43,5 +43,7 @@ def from_json(text: str) -> Any:
 
 def _encoded(value: Any) -> dict[str, Any]:
     if isinstance(value, np.ndarray):
-        return {"npy": base64.b64encode(to_npy(value.astype(np.float32))).decode()}
+        return {
+            "npy": base64.b64encode(to_npy(value if value.dtype == np.float16 else value.astype(np.float32))).decode()
+        }
     return {field.name: getattr(value, field.name) for field in fields(value)}

@@ -11,7 +11,7 @@ from ..runtime.base import Build, Runner
 
 SMALLEST_SIDE_PX = 8
 # An open-vocabulary box that is less likely than this is not worth keeping.
-LEAST_CHANCE = 0.08
+LEAST_CHANCE = 0.06
 
 
 @dataclass(frozen=True)

@@ -71,18 +71,15 @@ class Lexicon(Words):
             {label: np.append(mask, False) for label, mask in self.labelled.items()},
         )
 
-    def backed(self, labels: Sequence[Mapping[str, float]]) -> np.ndarray:
-        """(count, words) log odds, given how much each row's detections back each label, from 0 to 1."""
-        odds = np.zeros((len(labels), len(self.vectors)))
+    def backed(self, labels: Sequence[Mapping[str, float]], weighs: bool = True) -> np.ndarray:
+        """(count, words): how much each row's detections back each word, from 0 to 1, or weighed into log odds."""
+        odds = np.zeros((len(labels), len(self.vectors)), np.float32)
         for row, backing in zip(odds, labels):
             for label, share in backing.items():
-                row += (PERSON_ODDS if label == "person" else LABEL_ODDS) * share * self.labelled.get(label, 0)
+                weight = (PERSON_ODDS if label == "person" else LABEL_ODDS) if weighs else 1
+                row += weight * share * self.labelled.get(label, 0)
         return odds
 
     def profiles(self, odds: np.ndarray) -> np.ndarray:
         """Unit vectors whose dot product says how far two things are of one family, from 0 to 1."""
         return np.sqrt(softmax(0.8 * odds, axis=1) @ self.families)
-
-    def agrees(self, label: str | None, words: np.ndarray) -> bool:
-        """Whether a detector's label stands for any of the masked words."""
-        return label in self.labelled and bool((self.labelled[label or ""] & words).any())

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from ..data.boxes import area, distinct, iou, share_inside
+from ..data.boxes import area, distinct, iou
 from ..models.protocols import LEAST_CHANCE, LabelledBoxes, PatchBoxes, is_large_enough
 from .lexicon import Lexicon, joint_embeddings
 
 HALF_SURE = 0.12
-MOST_OPEN_BOXES = 20
-SAME_BOX = 0.65
+MOST_OPEN_BOXES = 24
+SAME_BOX, SAME_BOX_OF_A_KIND = 0.65, 0.45
 
 
 @dataclass(frozen=True)
@@ -100,12 +100,9 @@ def score_of(chances: np.ndarray) -> np.ndarray:
 
 
 def without_duplicates(proposals: list[Proposal], certain: int, lexicon: Lexicon) -> list[Proposal]:
-    """After the first few, drop each proposal that is a better one again, or a part of one, or one with its like."""
+    """After the first few, drop each proposal that is a better one again."""
     boxes, profiles = np.array([proposal.box for proposal in proposals]), lexicon.profiles(odds_of(proposals, lexicon))
-    inside, kinship = share_inside(boxes[:, None], boxes[None]), profiles @ profiles.T
-    # A book passes for a bookshelf, but must not hide the bookshelf around it.
-    nested = (inside > 0.7) | ((inside.T > 0.7) & (inside > 0.3))
-    repeats = (iou(boxes[:, None], boxes[None]) > np.where(kinship > 0.6, 0.4, SAME_BOX)) | (nested & (kinship > 0.6))
+    repeats = iou(boxes[:, None], boxes[None]) > np.where(profiles @ profiles.T > 0.6, SAME_BOX_OF_A_KIND, SAME_BOX)
     kept = list(range(certain))
     for index in range(certain, len(proposals)):
         if not repeats[index, kept].any():

@@ -16,6 +16,7 @@ from .tracks import PointTracker
 # Following points at more than 25 frames a second adds cost and no accuracy.
 TRACKING_STEP_S = 0.039
 KEYFRAME_MOTION_PX = 70
+MOVED_PX = 8
 FEW_POINTS = 60
 AT_REST_PX = 0.15
 SHORTEST_GAP_S = 0.39
@@ -141,12 +142,14 @@ class KeyframeSelector:
         if gap_s < SHORTEST_GAP_S or not is_whole:
             return False
         moved_px = float(np.median(np.linalg.norm(tracker.points - tracker.start, axis=1))) if alive else 0.0
-        if moved_px > KEYFRAME_MOTION_PX * (1 if is_sharp else 1.5) or (alive < 0.4 * tracker.seeded and moved_px > 8):
+        if moved_px > KEYFRAME_MOTION_PX * (1 if is_sharp else 1.5) or (
+            alive < 0.4 * tracker.seeded and moved_px > MOVED_PX
+        ):
             return True
         if now.time_s - self._checked_s < LONGEST_GAP_S:
             return False
         self._checked_s = now.time_s
-        return moved_px > 8 or _surprise(self._key.small, now.small, tracker.start, tracker.points) > CHANGING
+        return moved_px > MOVED_PX or _surprise(self._key.small, now.small, tracker.start, tracker.points) > CHANGING
 
     def _restart(self, now: _Seen, surprise: float) -> View:
         """Forget the shot before, so that a shot gives the same keyframes whatever precedes it."""

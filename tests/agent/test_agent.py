@@ -132,7 +132,7 @@ def test_an_interruption_loses_only_its_own_frame(tmp_path, models, scan, monkey
         play(agent, scan[:90])
         kept = agent._store.keyframes()
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(agent._store, "add_detections", interrupt)
+            patch.setattr(agent._store, "add_vector", interrupt)
             for frame in scan[90:120]:
                 agent.observe(*frame)
         assert agent._store.keyframes() == kept

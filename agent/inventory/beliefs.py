@@ -1,0 +1,195 @@
+"""The one belief: how likely each instance is to be an object of its own, and to be what a noun says.
+
+Each noun is weighed by itself, so a desk can be a table too. One classifier says whether an instance shows the noun.
+The likeliest in a place says whether the place has any. Given that it has, another classifier goes down the others in
+order, and says whether each is a further one.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit, logsumexp
+
+from ...memory.objects.fitted import Features, Fitted
+from ...memory.objects.instances import RELATIONS, Instance
+from ...memory.objects.tracklets import paired_dots
+from ...sensors.perception.lexicon import SHARPNESS, Lexicon, Words
+from ...sensors.runtime.base import unit_vectors
+
+# A noun that trails an instance's best word by more than this, in log odds, isn't put to the classifiers.
+HOPELESS = 6.0
+# The weights of a softmax over the vocabulary that fits the labelled objects' names best.
+JOINT, LABEL_ODDS = {"open": 1.5, "pooled": 0.6, "crop": 0.55, "surround": -0.15, "place": -0.55}, 1.5
+# The mean of fewer crops than this says more of those objects than of their place.
+FEW_INSTANCES = 10
+# Past these, a surer first one and a longer line say nothing more against the next.
+SURE_ODDS, CROWD = 1.0, 2.7
+
+
+@dataclass(frozen=True)
+class Noun:
+    words: Words
+    """Itself, and its narrower kinds."""
+    own: np.ndarray
+    """The mask of the vocabulary's words that mean it, or one of its kinds."""
+    broader: np.ndarray
+    """The mask of those that it is a kind of."""
+
+
+@dataclass(frozen=True)
+class Belief:
+    """Of each instance, for one noun."""
+
+    presence: np.ndarray
+    """The chance that its place has any."""
+    given_presence: np.ndarray
+    """The chance that it is one, and no likelier one again, if its place has any. It is 1 for the likeliest there."""
+
+    def chances(self, numbers: Mapping[str, float], is_asked: bool) -> np.ndarray:
+        """People mostly ask about what is there, which raises the odds of the place likeliest to have it."""
+        is_raised = is_asked & (self.presence == self.presence.max(initial=0))
+        further = numbers["further slope"] * (logit(self.given_presence) + numbers["further"])
+        # Once a place is taken to have some, doubt about that says nothing of how many.
+        return expit(np.minimum(logit(self.presence) + numbers["asked"] * is_raised, further))
+
+
+class Beliefs:
+    """`crops` has a unit vector for each instance."""
+
+    def __init__(self, instances: Sequence[Instance], crops: np.ndarray, lexicon: Lexicon, fitted: Fitted) -> None:
+        self._lexicon, self._fitted = lexicon, fitted
+        self._alone = {name: np.array([one.features[name] for one in instances]) for name in instances[0].features}
+        classes = np.array([one.class_embeddings for one in instances], np.float32)
+        looks, surrounds = (
+            np.array([getattr(one, key) for one in instances], np.float32) for key in ("appearance", "surround")
+        )
+        self._embeddings = {
+            "open": classes[:, 0],
+            "open best": classes[:, 1],
+            "pooled": looks,
+            "crop": crops,
+            "surround": surrounds,
+        }
+        self._places = np.unique([one.place_id for one in instances], return_inverse=True)[1]
+        # Every crop of a bathroom looks a little like a toilet, and every blurred one a little like a shadow.
+        totals = np.zeros((self._places.max() + 1, crops.shape[1]), np.float32)
+        np.add.at(totals, self._places, crops)
+        usual = totals / (np.bincount(self._places) + FEW_INSTANCES).astype(np.float32)[:, None]
+        self._embeddings["place"] = usual[self._places]
+        self._backed = lexicon.backed([one.backing for one in instances], weighs=False)
+        self._peaks = lexicon.backed([one.label_peaks for one in instances], weighs=False).clip(max=1)
+        self._labelled = np.array([sum(one.backing.values()) for one in instances])
+        self._scores = self._scored(lexicon)
+        self.odds = self._scores["joint"] + LABEL_ODDS * self._backed
+        """(instances, words): a rough ranking of the vocabulary."""
+        self._best = self.odds.max(1)
+        row_of = {one.id: row for row, one in enumerate(instances)}
+        self._pairs = np.array(
+            [(row, row_of.get(other, -1)) for row, one in enumerate(instances) for other in one.neighbour_ids], int
+        ).reshape(-1, 2)
+        self._relations = dict(zip(RELATIONS, np.vstack([one.neighbours for one in instances]).T.astype(np.float32)))
+
+    def __call__(self, noun: Noun) -> Belief:
+        belief, (rows, features) = Belief(*np.zeros((2, len(self._places)))), self.noun_features(noun)
+        if len(rows):
+            shows = self._fitted["noun"](features)
+            order, features = self.rival_features(rows, shows)
+            presence = np.zeros(self._places.max() + 1)
+            np.maximum.at(presence, self._places[rows], shows)
+            belief.presence[rows] = presence[self._places[rows]]
+            belief.given_presence[rows[order]] = np.where(features["is top"], 1, self._fitted["further"](features))
+        return belief
+
+    def noun_features(self, noun: Noun) -> tuple[np.ndarray, Features]:
+        """The instances that may show it, with what each model says for it and for its rivals."""
+        lexicon, kin = self._lexicon, noun.own | noun.broader
+        is_known = np.array_equal(noun.words.vectors, lexicon.vectors[noun.own])
+        scores = (
+            {name: own[:, noun.own] for name, own in self._scores.items()} if is_known else self._scored(noun.words)
+        )
+        backed = self._backed[:, kin].max(1, initial=0)
+        rows = np.flatnonzero((scores["joint"].max(1) + LABEL_ODDS * backed > self._best - HOPELESS) | (backed > 0.5))
+        is_sibling = (lexicon.families @ (kin @ lexicon.families) > 0) & ~kin
+        is_rival = ~kin & ~is_sibling
+        features = {name: values[rows] for name, values in self._alone.items()}
+        for name, values in scores.items():
+            own, others = values[rows].max(1), self._scores[name][rows]
+            features[f"{name} for it"] = own - others.mean(1) * (name not in ("open", "open best"))
+            features[f"{name} lead"] = own - others[:, is_rival].max(1, initial=-50)
+        joint, own = self._scores["joint"][rows], np.asarray(logsumexp(scores["joint"][rows], axis=1))
+        likeness = (lexicon.vectors @ noun.words.vectors.T).max(1)
+        chances = np.exp(joint - np.logaddexp(logsumexp(joint, axis=1), own - 50 * is_known)[:, None])
+        return rows, features | {
+            "share": own - logsumexp(np.where(kin, -50, joint), axis=1),
+            "sibling lead": (own - joint[:, is_sibling].max(1, initial=-50)).clip(max=1),
+            "broader lead": (joint[:, noun.broader].max(1, initial=-50) - own).clip(0),
+            "background": chances @ lexicon.is_background,
+            "rivals alike": (chances * ~noun.own) @ likeness / (chances @ ~noun.own + 1e-9),
+            "common word": np.full(len(rows), float((noun.words.vectors @ lexicon.vectors.T).mean())),
+            "label agrees": backed[rows],
+            "label peak": logit(self._peaks[rows][:, kin].max(1, initial=0).clip(0.5, 0.999)),
+            "label differs": (self._labelled[rows] - backed[rows]).clip(0),
+        }
+
+    def rival_features(self, rows: np.ndarray, shows: np.ndarray) -> tuple[np.ndarray, Features]:
+        """The order of these instances, likeliest first, and in that order how each stands to those before it."""
+        odds = logit(shows.clip(1e-4, 1 - 1e-4))
+        order = np.lexsort((-(odds + 0.5 * self._alone["strength"][rows]), self._places[rows]))
+        rows, shows, odds, count = rows[order], shows[order], odds[order], len(rows)
+        tops = np.searchsorted(self._places[rows], self._places[rows])
+        # Where there is one, whatever comes near the likeliest may be one too.
+        chances = shows / np.maximum(shows[tops], shows)
+        rank = np.full(len(self._places) + 1, -1)
+        rank[rows] = np.arange(count)
+        mine, theirs = rank[self._pairs].T
+        is_live = (mine >= 0) & (theirs >= 0)
+        mine, theirs, relations = mine[is_live], theirs[is_live], {k: v[is_live] for k, v in self._relations.items()}
+        ahead, is_nested = chances[theirs] * (theirs < mine), 1 - relations["apart"]
+
+        def over_neighbours(combine: np.ufunc, values: np.ndarray) -> np.ndarray:
+            found = np.zeros(count)
+            combine.at(found, mine, values)
+            return found
+
+        sums, is_top = np.cumsum(chances) - chances, tops == np.arange(count)
+        before, apart = sums - sums[tops], over_neighbours(np.add, ahead * relations["apart"])
+        alone = {name: values[rows] for name, values in self._alone.items()}
+        likeness = {
+            f"{name} like top": paired_dots(unit_vectors(self._embeddings[name][rows]), np.arange(count), tops)
+            for name in ("open", "pooled", "crop")
+        }
+        return order, alone | likeness | {
+            "shows": odds,
+            "is top": is_top,
+            "behind top": (odds[tops].clip(max=SURE_ODDS) - odds).clip(0),
+            "weaker than top": alone["strength"][tops] - alone["strength"],
+            "unlike side": np.abs(alone["side"][tops] - alone["side"]),
+            "same noun double": over_neighbours(np.maximum, ahead * np.sqrt(relations["double"])),
+            "held": over_neighbours(np.maximum, ahead * relations["held"] * is_nested),
+            "holds": over_neighbours(np.add, ahead * relations["holds"] * is_nested).clip(max=2),
+            "overlaps": over_neighbours(np.maximum, ahead * np.maximum(relations["holds"], relations["held"])),
+            "holds later": over_neighbours(np.add, (chances[theirs] - ahead) * relations["holds"]).clip(max=2),
+            "before": np.log1p(before.clip(max=CROWD)),
+            "seen apart": np.log1p(apart),
+            "never apart": np.log1p((before - apart).clip(0, CROWD - 1)),
+            "apart from all": (apart + 0.1) / (before + 0.1),
+        }
+
+    def _scored(self, words: Words) -> dict[str, np.ndarray]:
+        """(instances, words) log odds by each embedding, and by all of them."""
+        lexicon = self._lexicon
+        # A word near the mean of all words fits everything a little, and one far from it fits nothing well.
+        even = Words(_evened(words.vectors, lexicon.vectors), _evened(words.queries, lexicon.queries))
+
+        def scored(name: str, by: Words) -> np.ndarray:
+            return self._embeddings[name] @ (by.queries if name.startswith("open") else SHARPNESS * by.vectors).T
+
+        joint = np.sum([weight * scored(name, even) for name, weight in JOINT.items()], axis=0)
+        return {name: scored(name, words) for name in self._embeddings} | {"joint": joint}
+
+
+def _evened(vectors: np.ndarray, vocabulary: np.ndarray) -> np.ndarray:
+    """Counted from the vocabulary's mean, and as far from it as its words usually are."""
+    mean = vocabulary.mean(0)
+    return unit_vectors(vectors - mean) * np.linalg.norm(vocabulary - mean, axis=1).mean()
