@@ -21,6 +21,7 @@ from ..sensors.errors import HippocamError
 from ..sensors.sources.opening import open_source
 from .answers import Answer, Change, Evidence, Object
 from .core import Core
+from .graph.export import exported
 from .ingest.recorder import Feed
 from .inventory.changes import changes
 from .inventory.correcting import correction_of
@@ -109,9 +110,13 @@ class Agent(Core):
         return next((place for place in self.places() if place_id in [visit.id for visit in place.visits]), None)
 
     def graph(self) -> nx.MultiDiGraph:
-        """Nodes are ("place", id) and ("visit", id). Edges have the keys "in", "transition" and "revisit"."""
+        """Nodes are ("place", id), ("visit", id) and ("object", id). Each edge's key is its relation."""
         with self.snapshot() as inventory:
-            return inventory.scene.graph
+            return self.conversation.graph(inventory).graph
+
+    def export(self, form: str = "json") -> str:
+        """The graph as "json" or "graphml"."""
+        return exported(self.graph(), form)
 
     def changes(self) -> list[Change]:
         """What has moved, gone or come, the latest first."""
@@ -135,6 +140,7 @@ class Agent(Core):
 
         "name" takes a place and words, "separate" a visit that was wrongly joined, "rename" an object and words,
         "merge" objects, "dismiss" an object, and "split" an object followed by the sightings that are of another.
+        "size" takes an object and words such as "75 cm high", which fix the scale of its map.
         """
         self._database.check_writable()
         with self._turn():

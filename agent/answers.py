@@ -8,7 +8,7 @@ import numpy as np
 from ..memory.storage.records import Keyframe
 from ..sensors.data.images import crop, from_jpeg
 
-Value = int | str | bool | list[float] | None
+Value = int | float | str | bool | list[float] | None
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,17 @@ class Evidence:
     world: str | None = None
     """The frame of those two: the caller's, or else "map N", which has z up."""
     in_metres: bool | None = None
+    """Whether depth or poses put that frame in metres."""
     last_seen_s: float | None = None
     """Counted over all sources."""
     keyframe_id: int | None = None
+    scale: str | None = None
+    """How its metres are known: "measured", "stated" by the user, or "estimated" from the pictures."""
+    metres_per_unit: float | None = None
+    goal_pose: list[list[float]] | None = field(default=None, hash=False)
+    """A 4x4 world_from_camera at a spot near the object where the camera has stood, turned to face it."""
+    route: list[list[float]] | None = field(default=None, hash=False)
+    """Positions along the walked path, from the camera's last one to the goal."""
     _jpeg: bytes = field(default=b"", repr=False, compare=False)
     _source_scale: float = field(default=1.0, repr=False, compare=False)
 
@@ -61,9 +69,9 @@ class Answer:
     question: str
     text: str
     value: Value
-    """A count, an option's letter, yes or no, [start_s, end_s], words, or None for "I don't know"."""
-    range: tuple[int, int] | None = None
-    """Of a count: the fewest and the most that the memory allows."""
+    """A count, a measure in the unit asked for, an option's letter, yes or no, [start_s, end_s], words, or None for "I don't know"."""
+    range: tuple[float, float] | None = None
+    """Of a count or a measure: the least and the most that it is likely to be."""
     steps: list[str] = field(default_factory=list)
     evidence: list[Evidence] = field(default_factory=list)
     """The strongest first. A count has one for each thing counted."""

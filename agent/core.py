@@ -160,8 +160,8 @@ class Core:
     def _catch_up(self, is_over: bool = False) -> None:
         started = self._events.postpone()
         with self.snapshot() as inventory:
-            _, search, places = self.conversation.tools(inventory)
-            _ = inventory.namer, places.vectors, search.actors
+            graph = self.conversation.graph(inventory)
+            _ = inventory.namer, graph.places.vectors, graph.search.actors
             news = self._events.news(inventory, started, is_over) if self._events.has_listeners else []
         self._events.tell(news)
 

@@ -32,6 +32,8 @@ class Settings:
     """An OWL-ViT or OWLv2 checkpoint."""
     second_look: str | None = None
     """Any of transformers' zero-shot detectors, to look again for every noun that is asked about."""
+    depth_model: str | None = None
+    """Any of transformers' metric depth models, as a further witness to the scale of a map that has no readings."""
     odometry: str | None = None
     """`module:Class` of another way to locate the camera, which follows `memory.mapping.odometry.Odometry`."""
     vocabulary: Path | str | None = None

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ..answers import Answer
+from ..graph.scene_graph import SceneGraph
 from ..inventory.inventory import Inventory
 from ..language.planner import plan
 from ..language.plans import FORMS, Kind, Plan
@@ -49,13 +50,12 @@ class Conversation:
 
     def __init__(self) -> None:
         self._topic: Glimpse | None = None
-        self._tools: tuple[Inventory, Search, PlaceNames] | None = None
+        self._graph: SceneGraph | None = None
 
-    def tools(self, inventory: Inventory) -> tuple[Inventory, Search, PlaceNames]:
-        if self._tools is None or self._tools[0] is not inventory:
-            search = Search(inventory)
-            self._tools = inventory, search, PlaceNames(inventory, search)
-        return self._tools
+    def graph(self, inventory: Inventory) -> SceneGraph:
+        if self._graph is None or self._graph.inventory is not inventory:
+            self._graph = SceneGraph(inventory)
+        return self._graph
 
     def answer(self, question: str, inventory: Inventory) -> Answer:
         wording = Wording.of(question)
@@ -65,7 +65,7 @@ class Conversation:
             return Answer(question, "I found no question in that.", None, steps=["There was nothing to plan."])
         if not inventory.visits:
             return Answer(question, "I haven't watched anything yet.", None, steps=["The memory holds no keyframe."])
-        _, search, places = self.tools(inventory)
+        search, places = self.graph(inventory).search, self.graph(inventory).places
         names = [name.casefold().removeprefix("the ") for name in places.given.values()]
         chosen, steps = plan(wording, inventory.vocabulary.meanings, names), []
         if chosen.kind == Kind.DESCRIBE and inventory.components.settings.endpoint:

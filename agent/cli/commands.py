@@ -73,6 +73,17 @@ def objects(options: Namespace) -> None:
         print(printing.objects_csv(found) if options.csv else printing.objects_table(found))
 
 
+def export(options: Namespace) -> None:
+    with _opened(options) as agent:
+        print(agent.export(options.format))
+
+
+def size(options: Namespace) -> None:
+    with _opened(options) as agent:
+        number = agent.correct("size", [options.object], " ".join(options.words))
+    print(f"Kept as correction {number}. Lengths on that object's map now follow from it.")
+
+
 def view(options: Namespace) -> None:
     from ..viewer.server import serving
 

@@ -71,8 +71,13 @@ def _parser() -> argparse.ArgumentParser:
     view = commands.add_parser("view", help="open a memory in the browser")
     forget = commands.add_parser("forget", help="remove a source or a span of it, with its images and vectors")
     rebuild = commands.add_parser("rebuild", help="make a memory again from its keyframes, with any models named")
-    for command in (objects, view, forget, rebuild):
+    export = commands.add_parser("export", help="print the scene graph: places, visits, objects and their relations")
+    size = commands.add_parser("size", help="state one object's true size, which fixes the scale of its map")
+    for command in (objects, view, forget, rebuild, export, size):
         command.add_argument("memory", type=Path, metavar="DIR")
+    export.add_argument("--format", choices=["json", "graphml"], default="json")
+    size.add_argument("object", type=int, metavar="ID", help="as `objects` lists it")
+    size.add_argument("words", nargs="+", metavar="SIZE", help='such as "75 cm high" or "2 m long"')
     form = objects.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print a JSON list")
     form.add_argument("--csv", action="store_true", help="print CSV")
@@ -93,7 +98,7 @@ def _parser() -> argparse.ArgumentParser:
         source.add_argument("--subtitles", metavar="FILE", help="SubRip, WebVTT or plain narration", **repeated)
         source.add_argument("--started-at", type=datetime.fromisoformat, metavar="TIME", help="ISO 8601", **repeated)
         source.add_argument("--topic", metavar="NAME", help="picks among a bag's topics of one kind", **repeated)
-    for command in (watch, ask, objects, view, forget, rebuild):
+    for command in (watch, ask, objects, view, forget, rebuild, export, size):
         _add_settings(command.add_argument_group("settings"))
     return parser
 
@@ -113,6 +118,7 @@ def _add_settings(settings: Any) -> None:
         flag = f"--{role.replace('_', '-')}"
         settings.add_argument(flag, metavar="MODEL", help=f"a hub id or a folder (default: {name})")
     settings.add_argument("--second-look", metavar="MODEL", help="a zero-shot detector, to look again for every noun")
+    settings.add_argument("--depth-model", metavar="MODEL", help="a metric depth model, to help find the scale")
     settings.add_argument("--odometry", metavar="MODULE:CLASS", help="another way to locate the camera")
     settings.add_argument("--endpoint", metavar="URL", help="an OpenAI-compatible API that serves the reasoner")
     settings.add_argument("--disk-mb", type=float, metavar="N", help="what the memory should fit in")

@@ -13,6 +13,7 @@ from ...memory.storage.detection_index import DetectionIndex
 from ...memory.storage.store import Store
 from ...memory.storage.vectors import VectorIndex
 from ...sensors.errors import HippocamError
+from ...sensors.models.protocols import MetricDepth
 from ...sensors.perception.lexicon import Lexicon
 from ...sensors.perception.models import Models
 from ...sensors.runtime.checkpoints import find_checkpoint
@@ -88,6 +89,14 @@ class Components:
 
             return Endpoint(self.settings.endpoint, self.settings.reasoner or "")
         return self.models.reasoner(self.settings.reasoner or DEFAULT_REASONER)
+
+    @cached_property
+    def depth_model(self) -> MetricDepth | None:
+        if not self.settings.depth_model:
+            return None
+        from ...sensors.reasoning.metric_depth import DepthEstimator
+
+        return DepthEstimator(find_checkpoint(self.settings.depth_model).folder, self.models.torch_runtime)
 
     @cached_property
     def sentences(self) -> "SentenceEncoder":

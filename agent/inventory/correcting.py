@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 
 from ...memory.objects.corrections import OF_INSTANCES, OF_PLACES
+from ...memory.objects.instances import Instance
 from ...sensors.errors import HippocamError
 from ..language.nouns import singular
+from ..language.units import read_size
 from .inventory import Inventory
 
+KINDS = (*OF_PLACES, *OF_INSTANCES, "size")
 LONGEST_NAME = 80
 
 
@@ -14,8 +17,8 @@ def correction_of(
     inventory: Inventory, kind: str, ids: Sequence[int], words: str | None
 ) -> tuple[list[list[int]], str | None]:
     """Its subject and its words."""
-    if kind not in (*OF_PLACES, *OF_INSTANCES):
-        raise HippocamError(f"there is no correction {kind!r}; try one of {', '.join((*OF_PLACES, *OF_INSTANCES))}")
+    if kind not in KINDS:
+        raise HippocamError(f"there is no correction {kind!r}; try one of {', '.join(KINDS)}")
     if len(set(ids)) < 2 if kind in ("merge", "split") else len(ids) != 1:
         raise HippocamError(f"{kind} takes {'two ids or more' if kind in ('merge', 'split') else 'one id'}")
     name = " ".join((words or "").split())
@@ -27,6 +30,8 @@ def correction_of(
     if unknown := [one for one in (ids[:1] if kind == "split" else ids) if one not in instances]:
         raise HippocamError(f"there is no object {unknown[0]}")
     first = instances[ids[0]]
+    if kind == "size":
+        return _size_of(inventory, first, name)
     if kind == "split":
         staying = [own for own in first.detection_ids if own not in ids[1:]]
         if not staying or not set(ids[1:]) <= set(first.detection_ids):
@@ -38,6 +43,16 @@ def correction_of(
     return subject, singular(name.casefold(), inventory.vocabulary.meanings) if is_rename else inventory.counted[
         first
     ].name
+
+
+def _size_of(inventory: Inventory, instance: Instance, words: str) -> tuple[list[list[int]], str]:
+    """It is tied to the clearest view in each visit that shows the object, and lasts while any of those visits does."""
+    metres, side, _ = read_size(words)
+    views = {inventory.visit_at(key): key for key in reversed(instance.keyframe_ids)}
+    keys = [key for visit, key in views.items() if visit.place_id == instance.place_id]
+    name = inventory.vocabulary.family(inventory.counted[instance].name)
+    said = f"{metres:.4g} m {'high' if side == 'height' else 'long'}: {name}"
+    return [[key] for key in sorted(keys, key=instance.keyframe_ids.index)], said
 
 
 def _keyframe_of(inventory: Inventory, kind: str, visit_id: int) -> int:

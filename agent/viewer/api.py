@@ -53,7 +53,7 @@ class Api:
             with self._agent.snapshot() as inventory:
                 if inventory is not self._shown:
                     self._version, self._shown = self._version + 1, inventory
-                    self._overview = overview(inventory, self._agent.conversation.tools(inventory)[2])
+                    self._overview = overview(inventory, self._agent.conversation.graph(inventory).places)
                     self._overview["version"] = self._version
             self._fresh_until = time.monotonic() + max(SOONEST_S, (time.monotonic() - started) / SHARE_OF_TIME)
         return self._overview

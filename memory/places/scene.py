@@ -9,6 +9,7 @@ from typing import Any
 import networkx as nx
 
 from ..objects.instances import Instance
+from .layouts import Layout
 from .world_maps import WorldMap
 
 
@@ -53,6 +54,7 @@ class Scene:
     """Each keyframe that shows an earlier view again, with that view."""
     instances: list[Instance]
     world_maps: list[WorldMap]
+    layouts: list[Layout]
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Scene":
@@ -62,11 +64,16 @@ class Scene:
             [(key, earlier) for key, earlier in fields["loops"]],
             [Instance(**instance) for instance in fields["instances"]],
             [WorldMap(**world_map) for world_map in fields["world_maps"]],
+            [Layout(**layout) for layout in fields["layouts"]],
         )
 
     @cached_property
     def world_map_of(self) -> dict[int, WorldMap]:
         return {world_map.id: world_map for world_map in self.world_maps}
+
+    @cached_property
+    def layout_of(self) -> dict[int, Layout]:
+        return {layout.map_id: layout for layout in self.layouts}
 
     @cached_property
     def graph(self) -> nx.MultiDiGraph:

@@ -21,12 +21,13 @@ from ..objects.instances import Instance
 from ..objects.observations import Observations
 from ..storage.records import Detection, Keyframe
 from ..storage.store import Store
+from .layouts import Layout, lay_out
 from .scene import Scene, Visit, visit_at
 from .visits import find_loops, find_revisits, find_visits
 from .world_maps import MapBuilder, WorldMap, footage_of
 
 # Raise this with any change to how scenes are derived, so that stored ones are made again.
-METHOD = 3
+METHOD = 5
 
 # Its maps, each with those of its keyframes whose detections count.
 Site = list[tuple[Map, list[Keyframe]]]
@@ -87,30 +88,36 @@ class SceneBuilder:
         return self._instances([alone], {key: list(detections)}, self._lexicon)
 
     def _build(self) -> Scene:
-        keyframes, world_maps, instances = self._store.keyframes(), [], []
+        keyframes, world_maps, instances, layouts = self._store.keyframes(), [], [], []
         for maps in self._sites(keyframes):
             members = [(sorted(one.depths), len(one.edges), [each.id for each in learned]) for one, learned in maps]
             basis = self._method, hashlib.sha256(repr(members).encode()).hexdigest()
             site = self._store.derived(f"site {min(maps[0][0].depths)}", basis, partial(self._build_site, maps))
             world_maps += [WorldMap(**fields) for fields in site["world_maps"]]
             instances += [Instance(**fields) for fields in site["instances"]]
+            layouts += [Layout(**fields) for fields in site["layouts"]]
         segments, atlas = self._atlas(keyframes)
         world_maps.sort(key=lambda world_map: world_map.id)
         visits = find_visits(segments, atlas, world_maps, self._store.sources())
         loops = find_loops(keyframes, self._store.link_ends(FIRM_SPREAD), visits)
-        return Scene(
-            visits, find_revisits(visits, loops), list(loops.items()), _in_places(instances, visits), world_maps
-        )
+        revisits = find_revisits(visits, loops)
+        return Scene(visits, revisits, list(loops.items()), _in_places(instances, visits), world_maps, layouts)
 
     def _build_site(self, maps: Site) -> dict[str, Any]:
         builders = [MapBuilder(self._store, *one) for one in maps]
-        instances = self._instances(builders, self._stored(builders), self._lexicon)
-        return {"world_maps": [builder.world_map() for builder in builders], "instances": instances}
+        observations = self._observed(builders, self._stored(builders), self._lexicon)
+        instances = self._placed(builders, observations, self._lexicon)
+        world_maps = [builder.world_map() for builder in builders]
+        layouts = [lay_out(*one, observations, instances) for one in zip(builders, world_maps)]
+        return {"world_maps": world_maps, "instances": instances, "layouts": layouts}
 
     def _instances(
         self, maps: list[MapBuilder], detections: Mapping[int, list[Detection]], lexicon: Lexicon
     ) -> list[Instance]:
-        if (observations := self._observed(maps, detections, lexicon)) is None:
+        return self._placed(maps, self._observed(maps, detections, lexicon), lexicon)
+
+    def _placed(self, maps: list[MapBuilder], observations: Observations | None, lexicon: Lexicon) -> list[Instance]:
+        if observations is None:
             return []
         by_id = {one.id: one for one in maps}
         return [by_id[one.map_id].placed(one) for one in find_instances(observations, lexicon, self._fitted)]

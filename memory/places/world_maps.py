@@ -49,7 +49,7 @@ class MapBuilder:
         self.cameras = Cameras.of(one_map.map_from_camera, keyframes, self.geometry)
 
     def world_map(self) -> WorldMap:
-        cameras, placing = self.cameras, self._placing
+        cameras, placing = self.cameras, self.placing
         poses = np.tile(np.eye(4), (len(self.keyframes), 1, 1))
         poses[:, :3, :3] = placing[:3, :3] / scales(placing) @ cameras.map_from_camera
         poses[:, :3, 3] = cameras.positions @ placing[:3, :3].T + placing[:3, 3]
@@ -68,11 +68,11 @@ class MapBuilder:
             instance,
             position=self._placed(instance.position),
             former_position=instance.former_position and self._placed(instance.former_position),
-            radius=instance.radius * float(scales(self._placing)),
+            radius=instance.radius * float(scales(self.placing)),
         )
 
     def _placed(self, position: list[float]) -> Any:
-        return (self._placing @ [*position, 1])[:3].round(3).tolist()
+        return (self.placing @ [*position, 1])[:3].round(3).tolist()
 
     @cached_property
     def _anchor(self) -> tuple[str, int] | None:
@@ -80,7 +80,7 @@ class MapBuilder:
         return max(self._map.worlds.items(), key=lambda item: item[1], default=None)
 
     @cached_property
-    def _placing(self) -> np.ndarray:
+    def placing(self) -> np.ndarray:
         """The world map from the levelled map, a similarity."""
         if self._anchor:
             unlevel, key = np.eye(4), self._anchor[1]

@@ -91,3 +91,9 @@ class ImageTextEncoder(Protocol):
     def embed_text(self, text: str) -> np.ndarray:
         """A unit vector."""
         ...
+
+
+class MetricDepth(Protocol):
+    def depth_m(self, rgb: np.ndarray) -> np.ndarray:
+        """(height, width): each pixel's distance along the camera's axis."""
+        ...

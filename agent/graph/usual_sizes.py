@@ -1,0 +1,34 @@
+"""What each kind of thing usually measures, and how it stands."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from ...memory.places.estimates import Estimate
+from ..language.vocabulary import Vocabulary
+
+# Beside the traits of `relations`: it has no square corners.
+ROUND = "round"
+
+
+@dataclass(frozen=True)
+class UsualSize:
+    height_m: Estimate
+    length_m: Estimate
+    """The longer of its level sides."""
+    traits: frozenset[str]
+
+
+def usual_size(noun: str, vocabulary: Vocabulary) -> UsualSize | None:
+    """A noun that the vocabulary lacks is a kind of its last word."""
+    name = vocabulary.meanings.get(noun) or vocabulary.meanings.get(noun.rpartition(" ")[2], noun)
+    return next((usual_sizes()[kind] for kind in vocabulary.kinds(name) if kind in usual_sizes()), None)
+
+
+@cache
+def usual_sizes() -> dict[str, UsualSize]:
+    lines = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").splitlines()
+    return {
+        name: UsualSize(*(Estimate(*map(float, own.split())) for own in (height, length)), frozenset(traits.split()))  # pyright: ignore[reportArgumentType]
+        for name, height, length, traits in (line.split(",") for line in lines if not line.startswith("#"))
+    }

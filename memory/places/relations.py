@@ -1,0 +1,55 @@
+"""How one object stands to another, from their boxes in metres."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from .boxes import Box
+
+ON, UNDER, INSIDE, NEXT_TO, ABOVE = RELATIONS = "on", "under", "inside", "next to", "above"
+# The traits of a kind of thing. It stands on the floor; hangs, and bears nothing; is fitted, and rests on nothing; has
+# room beneath it; has things lying on it below its top, as a sofa or a bookshelf does; holds things within it.
+STANDS, HANGS, FITTED, HAS_LEGS, CRADLES, HOLDS = "stands", "hangs", "fitted", "legs", "cradles", "holds"
+# The usual error of a box's side.
+SLACK_M = 0.2
+# Two things are next to each other within an arm's length.
+NEXT_TO_M = 0.7
+
+
+@dataclass(frozen=True)
+class Body:
+    box: Box
+    traits: Collection[str] = ()
+
+
+def relations(one: Body, other: Body) -> set[str]:
+    """Those in which the first stands to the second."""
+    if one.box.level_gap(other.box) > NEXT_TO_M:
+        return set()
+    own, converse = _upon(one, other), _upon(other, one)
+    if converse & {ON, ABOVE}:
+        own.add(UNDER)
+    if UNDER in converse:
+        own.add(ABOVE)
+    # A chair that is pushed in is still next to its table.
+    is_beside = not (own or converse) or (STANDS in one.traits and STANDS in other.traits and ON not in own | converse)
+    return own | {NEXT_TO} if is_beside and one.box.gap(other.box) <= NEXT_TO_M else own
+
+
+def _upon(one: Body, other: Body) -> set[str]:
+    box, base = one.box, other.box
+    reach, is_higher = base.reach(box.centre[:2]), box.centre[2] > base.centre[2]
+    is_over = reach <= min(SLACK_M, base.length / 4) and box.length < base.length
+    is_rug = base.size[2] < 2 * SLACK_M and {STANDS} == set(other.traits)
+    is_grounded = STANDS in one.traits and not is_rug and box.bottom < base.top - SLACK_M / 2
+    is_loose = not (is_grounded or HANGS in one.traits or FITTED in one.traits)
+    if is_over and is_loose and HANGS not in other.traits and (other.traits or base.size[2] < base.length):
+        if HOLDS in other.traits and base.bottom < box.centre[2] < base.top - min(SLACK_M, base.size[2]) / 2:
+            return {ON, INSIDE} if CRADLES in other.traits else {INSIDE}
+        lowest = base.bottom + SLACK_M if CRADLES in other.traits else base.top - SLACK_M
+        if is_higher or CRADLES in other.traits:
+            if lowest <= box.bottom <= base.top + min(SLACK_M, base.size[2]):
+                return {ON}
+    if is_over and HAS_LEGS in other.traits and reach == 0 and base.bottom - SLACK_M < box.top < base.top:
+        return {UNDER}
+    is_aligned = min(reach, box.reach(base.centre[:2])) <= SLACK_M
+    return {ABOVE} if is_aligned and is_higher and box.bottom > base.top else set()
