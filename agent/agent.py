@@ -11,7 +11,6 @@ import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..memory.mapping.replacement import successors
 from ..memory.places.scene import Place
 from ..sensors.data.captions import Caption
 from ..sensors.data.frames import Frame, Source, checked_time
@@ -25,6 +24,7 @@ from .graph.export import exported
 from .ingest.recorder import Feed
 from .inventory.changes import changes
 from .inventory.correcting import correction_of
+from .language.queries import Query
 
 
 class Agent(Core):
@@ -74,8 +74,8 @@ class Agent(Core):
         with self._turn():
             self._recorder.finish()
 
-    def ask(self, question: str, at: float | None = None) -> Answer:
-        """`at` leaves out what was first seen later than this many seconds, counted over all sources."""
+    def ask(self, question: str | Query, at: float | None = None) -> Answer:
+        """Takes English or a query. `at` leaves out what was first seen later than this many seconds, counted over all sources."""
         if at is not None and not at >= 0:
             raise HippocamError(f"the time to ask at must be 0 seconds or later, not {at}")
         with self.snapshot(math.inf if at is None else at) as inventory:
@@ -98,7 +98,7 @@ class Agent(Core):
     def object(self, object_id: int) -> Object | None:
         """The object that now stands for an id given out earlier, or None if it is no longer believed in."""
         with self.snapshot() as inventory:
-            holder = inventory.holder(set(successors(self._store, object_id)))
+            holder = self.conversation.graph(inventory).holder(object_id)
             return holder and inventory.object_of(holder, inventory.counted[holder])
 
     def places(self) -> list[Place]:

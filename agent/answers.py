@@ -8,7 +8,7 @@ import numpy as np
 from ..memory.storage.records import Keyframe
 from ..sensors.data.images import crop, from_jpeg
 
-Value = int | float | str | bool | list[float] | None
+Value = int | float | str | bool | list[Any] | None
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from ..sensors.errors import HippocamError
 from ..sensors.perception.models import Models
 from .agent import Agent
 from .answers import Answer, Evidence, Object
+from .language.queries import Query
 from .settings import Settings
 
 BACKLOG = 60
@@ -89,7 +90,7 @@ class LiveAgent:
     def tell_me(self, request: str, callback: Callable[[Evidence], object]) -> None:
         self._writer.tell_me(request, callback)
 
-    def ask(self, question: str, at: float | None = None) -> Answer:
+    def ask(self, question: str | Query, at: float | None = None) -> Answer:
         return self._reader.ask(question, at)
 
     def objects(self) -> list[Object]:

@@ -16,6 +16,7 @@ SUITES = {
     "grounding": "Charades-STA or ActivityNet Captions, with their out-of-distribution shifts",
     "causal": "Causal2Needles",
     "clavi": "CLAVI",
+    "spatial": "VSI-Bench's eight tasks, or a suite of them from build-spatial",
 }
 SPEED_PARTS = ["watching", "cambrian", "stages", "interfaces"]
 EXTRAS = {"evals": ["pyarrow", "matplotlib", "psutil"], "rooms": ["moderngl", "skimage", "trimesh"]}
@@ -30,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise HippocamError(f'this needs the {extra} extra; in a checkout, run: pip install ".[{extra}]"')
         from . import commands
 
-        getattr(commands, "evaluate" if options.command in SUITES else options.command)(options)
+        getattr(commands, "evaluate" if options.command in SUITES else options.command.replace("-", "_"))(options)
 
     return run_command("hippocam-eval", command)
 
@@ -135,4 +136,9 @@ def _parser() -> argparse.ArgumentParser:
     build.add_argument("takes", type=Path, metavar="TAKES")
     build.add_argument("out", type=Path, metavar="OUT")
     build.add_argument("--only", choices=["count", "recall", "two_needle", "order"], **several)
+
+    spatial = commands.add_parser("build-spatial", help="write VSI-Bench's tasks for rendered takes or real clips")
+    spatial.add_argument("folder", type=Path, metavar="TAKES_OR_FOOTAGE")
+    spatial.add_argument("out", type=Path, metavar="OUT")
+    spatial.add_argument("--boxes", type=Path, metavar="FILE", help="the true 3D boxes of clips in the footage")
     return parser

@@ -147,6 +147,14 @@ def build(options: Namespace) -> None:
         print(f"{name}: {questions} questions")
 
 
+def build_spatial(options: Namespace) -> None:
+    from .spatial.building import build_suite
+    from .spatial.truth import annotated_rooms, rendered_rooms
+
+    rooms = annotated_rooms(options.boxes, options.folder) if options.boxes else rendered_rooms(options.folder)
+    print(f"spatial: {build_suite(rooms, options.out)} questions")
+
+
 def _workshop(options: Namespace) -> Workshop:
     return Workshop(Cache(_cache_folder(options)), options.device)
 

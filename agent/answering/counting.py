@@ -1,120 +1,124 @@
-"""How many, and whether any."""
+"""How many, whether any, and more or fewer."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import replace
 
-from ...memory.objects.instances import Instance
 from ..answers import Answer
 from ..inventory.counts import count_range
 from ..inventory.inventory import PRESENT
-from ..inventory.naming import BELIEVED
-from ..language.nouns import counted, indefinite, plural
-from ..language.plans import IT
-from ..retrieval.search import Glimpse
+from ..language.nouns import counted
+from ..language.phrasing import listed
+from ..language.queries import CompareCounts, Count, Exists
+from ..language.selections import Either, Objects, Places, Previous, Selection, Status, is_of_places
 from .inquiry import Inquiry
+from .members import Member, UnseenError, sure
+from .selecting import SIGNS
 
-PLACE_NOUNS = {"place", "room", "location", "visit"}
-
-
-@dataclass(frozen=True)
-class Found:
-    glimpse: Glimpse
-    belief: float
+NOW = Status("present")
+MOST_SHOWN = 5
 
 
-def count(inquiry: Inquiry) -> Answer:
-    inventory, nouns = inquiry.inventory, list(map(inquiry.noun, inquiry.plan.subjects))
-    if len(nouns) == 1 and (nouns[0] in PLACE_NOUNS or inquiry.places.is_room(nouns[0])):
-        return _count_places(inquiry, nouns[0])
-    if inquiry.plan.relation == "times":
-        found = inquiry.appearances(nouns[0])
-        text = f"{indefinite(nouns[0])} came into view {counted(len(found), 'time')}{inquiry.scope_text}."
-        evidence = [inquiry.evidence(one.best) for one in found]
-        return inquiry.answer(text, len(found), evidence, (len(found), len(found)))
-
-    found, gone = _tally(inquiry, nouns)
-    sure = [one for one in found if one.belief > BELIEVED]
-    fewest, most = count_range([one.belief for one in found], inventory.components.fitted.numbers)
-    evidence = [inquiry.evidence(one.glimpse) for one in sure]
-    inquiry.topic = sure[0].glimpse if sure else inquiry.topic
-
-    what, is_now = (
-        " or ".join(noun if len(sure) == 1 else plural(noun) for noun in nouns),
-        inquiry.plan.relation == "now",
-    )
-    if is_now:
-        text = f"When I last looked there {'was' if len(sure) == 1 else 'were'} {len(sure) or 'no'} {what}"
+def count(inquiry: Inquiry[Count]) -> Answer:
+    of, found = inquiry.plan.of, inquiry.selector.select(inquiry.plan.of)
+    inquiry.topic = members = sure(found)
+    evidence, (fewest, most) = list(map(inquiry.evidence, members)), _range(inquiry, found, of)
+    what = inquiry.phrasing.bare(_ever(of), len(members) != 1) + inquiry.scope_text
+    inquiry.steps.append(f"Counted {len(members)}.")
+    if members and members[0].is_place:
+        return inquiry.answer(f"I know of {len(members)} {what}.", len(members), evidence, (fewest, most))
+    if is_now := of != _ever(of):
+        text = f"When I last looked there {'was' if len(members) == 1 else 'were'} {len(members) or 'no'} {what}"
     else:
-        text = f"I saw {len(sure)} {what}" if sure else f"I didn't see any {what}"
-    places = len({item.place_id for item in evidence})
-    text += inquiry.scope_text or f" in {places} places" * (places > 1)
+        text = f"I saw {len(members)} {what}" if members else f"I didn't see any {what}"
+    if isinstance(of, Either) and len(kinds := Counter(one.noun for one in members)) > 1:
+        text += f": {listed([counted(number, noun) for noun, number in kinds.items()])}"
+    places = len({one.place_id for one in members})
+    text += f"{',' * (' in ' in text or ':' in text)} in {places} places" * (places > 1)
     text += "." if fewest == most else f" (there may be {fewest} to {most})."
-    if gone:
-        some = len(gone) if len(gone) < len(sure) else "It" if len(sure) == 1 else "All"
+    if gone := _gone(inquiry, of):
+        some = len(gone) if len(gone) < len(members) else "It" if len(members) == 1 else "All"
         text += f" I had seen {len(gone)} that had gone by then." if is_now else f" {some} had gone when I last looked."
-    inquiry.steps.append(f"Counted {len(sure)}, and left out {len(found) - len(sure)} doubtful.")
-    return inquiry.answer(text, len(sure), evidence, (fewest, most))
+    return inquiry.answer(text, len(members), evidence, (fewest, most))
 
 
-def exists(inquiry: Inquiry) -> Answer:
-    subject = inquiry.plan.subjects[0]
-    noun = inquiry.noun(subject)
-    if inquiry.places.is_room(noun):
-        counted_places = _count_places(inquiry, noun)
-        return inquiry.answer(counted_places.text, bool(counted_places.value), counted_places.evidence)
-    found, gone = _tally(inquiry, [noun])
-    if subject == IT and inquiry.topic and (own := inquiry.topic.instance):
-        found = [one for one in found if one.glimpse.instance and one.glimpse.instance.id == own.id]
-        gone = [one for one in gone if one.id == own.id]
-    if not (sure := [one for one in found if one.belief > BELIEVED]):
-        if not gone:
-            return inquiry.answer(f"No, I didn't see {indefinite(noun)}{inquiry.scope_text}.", False)
-        key, last = max(((inquiry.inventory.seen_in(one)[-1], one) for one in gone), key=lambda pair: pair[0])
+def exists(inquiry: Inquiry[Exists]) -> Answer:
+    of, members = inquiry.plan.of, list[Member]()
+    parts = of.parts if inquiry.plan.every and isinstance(of, Either) else (of,)
+    for part in parts:
+        try:
+            found = sure(inquiry.selector.select(part))
+        except UnseenError as unseen:
+            return inquiry.answer(f"No, {unseen}", False)
+        if not found:
+            return _absent(inquiry, part)
+        members += found[: MOST_SHOWN if len(parts) == 1 else 1]
+    inquiry.topic, evidence = members, list(map(inquiry.evidence, members))
+    told = []
+    for part, member in zip(parts, members):
+        if member.is_place:
+            what = inquiry.places.label(member.place_id)
+        else:
+            own = (
+                _ever(part)
+                if getattr(part, "noun", member.noun) == member.noun and not isinstance(part, Either)
+                else None
+            )
+            what = inquiry.phrasing.indefinite(own or Objects(member.noun, getattr(_ever(part), "where", ())))
+            what += f" in {inquiry.places.label(member.place_id)}" * (" in " not in what)
+        told.append(f"{what}, at {inquiry.when(inquiry.scope.clearest(member))}")
+    return inquiry.answer(f"Yes, I saw {listed(told)}.", True, evidence)
+
+
+def compare_counts(inquiry: Inquiry[CompareCounts]) -> Answer:
+    plan, sides, told, evidence = inquiry.plan, [], [], []
+    for side in (plan.of, plan.than):
+        if isinstance(side, int):
+            sides.append((side, side, side))
+            continue
+        members = sure(found := inquiry.selector.select(side))
+        sides.append((len(members), *_range(inquiry, found, side)))
+        told.append(f"{len(members) or 'no'} {inquiry.phrasing.bare(side, len(members) != 1)}")
+        evidence += map(inquiry.evidence, members)
+    inquiry.topic = sure(inquiry.selector.select(plan.of))
+    (first, *first_range), (second, *second_range) = sides
+    text = f"I saw {listed(told)}{inquiry.scope_text}"
+    if plan.sign == "-":
+        verdict = f"{abs(first - second)} {'more' if first > second else 'fewer'}" if first != second else "as many"
+        spread = first_range[0] - second_range[1], first_range[1] - second_range[0]
+        return inquiry.answer(f"{verdict}: {text}.", first - second, evidence, spread)
+    holds = SIGNS[plan.sign](first, second)
+    if any(SIGNS[plan.sign](one, other) != holds for one in first_range for other in second_range):
+        inquiry.notes.append("The counts are uncertain enough to change that.")
+    return inquiry.answer(f"{'Yes' if holds else 'No'}, {text}.", holds, evidence)
+
+
+def _absent(inquiry: Inquiry[Exists], selection: Selection) -> Answer:
+    inquiry.topic = gone = _gone(inquiry, selection)
+    if not gone:
         return inquiry.answer(
-            f"No. I last saw it at {inquiry.when(key)}.", False, [inquiry.inventory.evidence_of(last, key)]
+            f"No, I didn't see {inquiry.phrasing.indefinite(_ever(selection))}{inquiry.scope_text}.",
+            False,
+            inquiry.landmarks(),
         )
-    inquiry.topic, evidence = sure[0].glimpse, [inquiry.evidence(one.glimpse) for one in sure[:5]]
-    place = inquiry.places.label(evidence[0].place_id)
-    return inquiry.answer(
-        f"Yes, I saw {indefinite(noun)} in {place}, at {inquiry.when(sure[0].glimpse.keyframe_id)}.", True, evidence
-    )
+    last = max(gone, key=lambda one: inquiry.scope.views(one)[-1])
+    key = inquiry.scope.views(last)[-1]
+    return inquiry.answer(f"No. I last saw it at {inquiry.when(key)}.", False, [inquiry.evidence(last, key)])
 
 
-def _tally(inquiry: Inquiry, nouns: list[str]) -> tuple[list[Found], list[Instance]]:
-    """Whatever may be one of the nouns within the plan's place and time, the surest first, and those that have gone."""
-    inventory, found = inquiry.inventory, dict[Instance | str, Found]()
-    for noun in nouns:
-        candidates = inventory.candidates(noun)
-        for one in candidates:
-            if inquiry.holds(one.instance) and (one.instance not in found or found[one.instance].belief < one.belief):
-                found[one.instance] = Found(inquiry.glimpse_of(one.instance, noun), one.belief)
-        if inquiry.plan.relation != "now" and not any(one.belief > BELIEVED for one in candidates):
-            # What one keyframe plainly shows is there, though no map holds it.
-            for detection, belief in sorted(inventory.glimpsed(noun), key=lambda pair: pair[1]):
-                if detection.keyframe_id in inquiry.scope:
-                    found[noun] = Found(Glimpse(noun, detection.keyframe_id, belief, detection.id), belief)
-    inquiry.steps += [
-        f"Recalled {len(inventory.instances)} candidate objects from {counted(len(inventory.visits), 'visit')}.",
-        f"Weighed each as {' and as '.join(map(repr, nouns))}.",
-        *(f"Took a second look at the keyframes for {noun!r}." for noun in nouns if inventory.needs_second_look(noun)),
-    ]
-    away = {key: one for key, one in found.items() if isinstance(key, Instance) and inventory.status(key) != PRESENT}
-    kept = (one for key, one in found.items() if inquiry.plan.relation != "now" or key not in away)
-    return sorted(kept, key=lambda one: -one.belief), [key for key, one in away.items() if one.belief > BELIEVED]
+def _range(inquiry: Inquiry, found: list[Member], selection: Selection) -> tuple[int, int]:
+    if is_of_places(selection) or any(one.is_place for one in found):
+        return len(found), len(found)
+    return count_range([one.belief for one in found], inquiry.inventory.components.fitted.numbers)
 
 
-def _count_places(inquiry: Inquiry, noun: str) -> Answer:
-    """A place has the id of its first visit."""
-    inventory = inquiry.inventory
-    visits = [
-        visit for visit in inventory.visits if noun in PLACE_NOUNS or visit.place_id in inquiry.places.called(noun)
-    ]
-    if inquiry.plan.place or inquiry.plan.time:
-        visited = {inventory.visit_at(key).id for key in inquiry.scope}
-        visits = [visit for visit in visits if visit.id in visited]
-    unit = "visit" if inquiry.plan.relation == "times" else noun
-    if unit != "visit":
-        visits = list({visit.place_id: visit for visit in reversed(visits)}.values())[::-1]
-    inquiry.steps.append(f"Counted the {plural(unit)} in the graph of places.")
-    evidence = [inventory.evidence_at(visit.keyframe_id) for visit in visits]
-    text = f"I know of {counted(len(visits), unit)}{inquiry.scope_text}."
-    return inquiry.answer(text, len(visits), evidence, (len(visits), len(visits)))
+def _ever(selection: Selection) -> Selection:
+    """Whether or not it is still there."""
+    if isinstance(selection, Either):
+        return Either(tuple(map(_ever, selection.parts)))
+    assert isinstance(selection, Objects | Places | Previous)
+    return replace(selection, where=tuple(one for one in selection.where if one != NOW))
+
+
+def _gone(inquiry: Inquiry, selection: Selection) -> list[Member]:
+    found = sure(inquiry.selector.select(_ever(selection)))
+    return [one for one in found if one.instance and inquiry.inventory.status(one.instance) != PRESENT]

@@ -1,74 +1,94 @@
-"""One question being answered: its plan, the memory, and the steps taken so far."""
+"""One query being answered: what it may look at, what it has found, and how that is put in words."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Generic, TypeVar
 
-from ...memory.objects.instances import Instance
 from ..answers import Answer, Evidence, Value
+from ..graph.scene_graph import SceneGraph
 from ..inventory.inventory import Inventory
-from ..language.nouns import indefinite, noun_of, nouns_in
-from ..language.plans import IT, Kind, Plan
-from ..language.times import clock_text, read_time
+from ..language.nouns import indefinite, nouns_in
+from ..language.phrasing import Phrasing, is_proper
+from ..language.selections import Selection
+from ..language.times import clock_text
 from ..retrieval.places import PlaceNames
-from ..retrieval.search import STEADY_SCORE, Appearance, Glimpse, Search
+from ..retrieval.search import Glimpse, Search
+from .members import Member, UnanswerableError, UnseenError
+from .scope import Scope
+from .selecting import Selector
+
+__all__ = ["ABSTRACT", "Inquiry", "UnanswerableError"]
 
 # Words that follow "the" without naming anything that could be seen or missed.
 ABSTRACT = set(
     """video clip footage recording scene picture image frame camera time moment beginning start end middle colour size
     shape weather room place left right top bottom front back first last second same thing object item way view reason
     cause name kind type sort number day wall floor ceiling ground background light lighting style mood one bit lot few
-    other story part while""".split()  # noqa: SIM905
+    other story part while title brand model make text pattern condition state""".split()  # noqa: SIM905
 )
-
-
-class UnanswerableError(Exception):
-    """Ends an inquiry with "I don't know", and why."""
+Asked = TypeVar("Asked")
 
 
 @dataclass
-class Inquiry:
+class Inquiry(Generic[Asked]):
     question: str
     text: str
     """The question, stripped to what it asks."""
-    plan: Plan
-    inventory: Inventory
-    search: Search
-    places: PlaceNames
-    topic: Glimpse | None
-    """What "it" stands for. Answering may change it."""
+    plan: Asked
+    """The query."""
+    graph: SceneGraph
+    selector: Selector
+    topic: list[Member]
+    """What "it" and "they" stand for. Answering may change it."""
     steps: list[str] = field(default_factory=list)
 
+    @property
+    def notes(self) -> list[str]:
+        return self.selector.notes
+
+    @property
+    def inventory(self) -> Inventory:
+        return self.graph.inventory
+
+    @property
+    def search(self) -> Search:
+        return self.graph.search
+
+    @property
+    def places(self) -> PlaceNames:
+        return self.graph.places
+
+    @property
+    def scope(self) -> Scope:
+        return self.selector.scope
+
+    @property
+    def phrasing(self) -> Phrasing:
+        return self.selector.phrasing
+
+    @cached_property
+    def scope_text(self) -> str:
+        return self.selector.scope_text
+
     def answer(
-        self, text: str, value: Value, evidence: Iterable[Evidence] = (), range: tuple[int, int] | None = None
+        self, text: str, value: Value, evidence: Iterable[Evidence] = (), range: tuple[float, float] | None = None
     ) -> Answer:
-        return Answer(self.question, text[:1].upper() + text[1:], value, range, self.steps, list(evidence))
+        text = " ".join([text[:1].upper() + text[1:], *dict.fromkeys(self.notes)])
+        return Answer(self.question, text, value, range, self.steps, list(evidence))
 
-    def noun(self, subject: str) -> str:
-        if subject != IT:
-            return subject
-        if self.topic is None:
-            raise UnanswerableError('I don\'t know what "it" is. Name the thing that you mean.')
-        return self.topic.noun
-
-    def is_noun(self, subject: str) -> bool:
-        return subject == IT or noun_of(subject, self.inventory.vocabulary.meanings) == subject
-
-    def appearances(self, subject: str, least: float = 0.0) -> list[Appearance]:
-        """Within the plan's place and time."""
-        every_glimpse = self.plan.kind in (Kind.APPEARANCES, Kind.ELSEWHERE)
-        found = list(filter(self._is_in_scope, self.search.appearances(self.noun(subject), least, every_glimpse)))
-        if subject == IT and self.topic and self.topic.instance:
-            own = [one for one in found if one.best.instance and one.best.instance.id == self.topic.instance.id]
-            found = own or [Appearance(self.topic, self.topic.keyframe_id, self.topic.keyframe_id)]
-        self.steps.append(f"Searched the objects, regions and moments for {self.noun(subject)!r}: {len(found)} found.")
-        return found
-
-    def needed(self, subject: str) -> list[Appearance]:
-        if not (found := self.appearances(subject)):
-            raise UnanswerableError(f"I didn't see {indefinite(self.noun(subject))}{self.scope_text}.")
-        return found
+    def likeliest(self, selection: Selection) -> list[Member]:
+        """The sure ones. A question that measures a thing says that there is one, so a doubtful one will do, with a note."""
+        try:
+            return self.selector.needed(selection)
+        except UnseenError:
+            if not (doubtful := self.selector.select(selection)[:1]):
+                raise
+        moment = self.when(self.scope.clearest(doubtful[0]))
+        self.notes.append(
+            f"I am not sure that I saw {self.phrasing.indefinite(selection)}, and took the likeliest, at {moment}."
+        )
+        return doubtful
 
     def insist_on_nouns(self, text: str) -> None:
         """An event or a detail can't be read from pictures that lack what it is about."""
@@ -81,75 +101,45 @@ class Inquiry:
                 ):
                     raise UnanswerableError(f"I didn't see {indefinite(ordered[0])}.")
 
-    @cached_property
-    def scope(self) -> set[int]:
-        """The keyframes in the plan's place and time."""
-        inventory, keys = self.inventory, self.inventory.keyframes.keys()
-        if self.plan.place:
-            keys = [key for key in keys if inventory.visit_at(key).place_id in self.place_ids]
-        if self.plan.time:
-            try:
-                test, needs_clock = read_time(self.plan.time, inventory.length_s, datetime.now().astimezone())
-            except ValueError as error:
-                raise UnanswerableError(f"I can't read that time: {error}.") from None
-            if needs_clock and not any(source.started_at for source in inventory.sources.values()):
-                raise UnanswerableError("I don't know the time of day at which this was filmed.")
-            keys = [
-                key for key in keys if any(test(time_s, inventory.clock_at(key, time_s)) for time_s in self._shown(key))
-            ]
-        return set(keys)
+    def evidence(self, member: Member, keyframe_id: int | None = None) -> Evidence:
+        """Its clearest view within the scope, or a given one."""
+        inventory, key = self.inventory, keyframe_id or self.scope.clearest(member)
+        if member.instance:
+            found = inventory.evidence_of(member.instance, key)
+        else:
+            found = inventory.evidence_at(
+                key, inventory.detection(member.detection_id).box if member.detection_id else None
+            )
+        # Before a still camera, one picture stands for the later time that was asked about.
+        delay_s = self.scope.start_s(key) - inventory.overall_s(key)
+        return replace(found, time_s=round(found.time_s + delay_s, 3)) if delay_s else found
 
-    @cached_property
-    def place_ids(self) -> list[int]:
-        if not (found := self.places.called(self.plan.place or "")):
-            raise UnanswerableError(f"I don't know of a place called {self.plan.place!r}.")
-        return found
+    def scaled(self, member: Member, keyframe_id: int | None = None) -> Evidence:
+        """Evidence that also says how the metres of its map are known."""
+        found, room = self.evidence(member, keyframe_id), member.is_place and self.graph.geometry.room(member.place_id)
+        map_id = member.instance.map_id if member.instance else room and room[0].id
+        return self.graph.with_scale(found, map_id) if map_id else found
 
-    @property
-    def scope_text(self) -> str:
-        place = self.plan.place and (
-            " here" if self.plan.place == "here" else f" in {self.places.phrase(self.plan.place)}"
+    def landmarks(self) -> list[Evidence]:
+        """Of what the selected things were held against, where that was seen within the scope."""
+        return [self.evidence(one) for one in list(dict.fromkeys(self.selector.landmarks))[:5] if self.scope.holds(one)]
+
+    def member(self, glimpse: Glimpse) -> Member:
+        instance = glimpse.instance
+        return Member.of_glimpse(
+            glimpse, instance.place_id if instance else self.inventory.visit_at(glimpse.keyframe_id).place_id
         )
-        return (place or "") + (f" {self.plan.time}" if self.plan.time else "")
 
-    def holds(self, instance: Instance) -> bool:
-        """Whether a thing is in the plan's place, and was seen in its time."""
-        if self.plan.place and instance.place_id not in self.place_ids:
-            return False
-        return not self.plan.time or not self.scope.isdisjoint(self.inventory.seen_in(instance))
-
-    def evidence(self, glimpse: Glimpse) -> Evidence:
-        if glimpse.instance:
-            return self.inventory.evidence_of(glimpse.instance, glimpse.keyframe_id)
-        box = self.inventory.detection(glimpse.detection_id).box if glimpse.detection_id else None
-        return self.inventory.evidence_at(glimpse.keyframe_id, box)
-
-    def glimpse_of(self, instance: Instance, noun: str) -> Glimpse:
-        """Its clearest view so far, within the plan's time."""
-        keys = [key for key in instance.keyframe_ids if key in self.inventory.keyframes]
-        if self.plan.time:
-            keys = [key for key in (*keys, *self.inventory.seen_in(instance)) if key in self.scope] or keys
-        return Glimpse(noun, keys[0], STEADY_SCORE, None, instance)
+    def the(self, member: Member) -> str:
+        if member.is_place:
+            return self.places.label(member.place_id)
+        return "the " * (not is_proper(member.noun)) + member.noun
 
     def when(self, keyframe_id: int, overall_s: float | None = None) -> str:
-        """The time of a keyframe, or another time in its source, in words."""
+        """The time of a keyframe within the scope, or another time in its source, in words."""
         inventory = self.inventory
-        overall_s = inventory.overall_s(keyframe_id) if overall_s is None else overall_s
+        overall_s = self.scope.start_s(keyframe_id) if overall_s is None else overall_s
         if clock := inventory.clock_at(keyframe_id, overall_s):
             return f"{clock:%H:%M:%S on %d %B}"
         source = inventory.sources[inventory.keyframes[keyframe_id].source_id]
         return clock_text(overall_s - source.offset_s) + f" of {source.short_name}" * (len(inventory.sources) > 1)
-
-    def _shown(self, keyframe_id: int) -> Iterable[float]:
-        """Moments at which the keyframe was the latest. A still scene has one keyframe however long it lasts."""
-        start_s, end_s = self.inventory.overall_s(keyframe_id), self.inventory.shown_until_s(keyframe_id)
-        return (start_s + step for step in range(0, int(end_s - start_s) + 1, 3))
-
-    def _is_in_scope(self, appearance: Appearance) -> bool:
-        if appearance.best.instance and self.plan.place and appearance.best.instance.place_id not in self.place_ids:
-            return False
-        return not self.scope.isdisjoint(range(appearance.first_id, appearance.last_id + 1))
-
-
-def listed(phrases: Sequence[str]) -> str:
-    return phrases[0] if len(phrases) == 1 else f"{', '.join(phrases[:-1])} and {phrases[-1]}"

@@ -6,11 +6,17 @@ import numpy as np
 
 from ..answers import Answer, Evidence
 from ..language.nouns import indefinite
+from ..language.phrasing import is_proper, listed
+from ..language.queries import Next, Order, Rank, When
+from ..language.selections import Event, Objects, Places, Selection
 from ..retrieval.grounding import CHANGE, Span, combined, on_grid, proposals
-from .inquiry import Inquiry, UnanswerableError, listed
+from .inquiry import Inquiry
+from .measuring import shown
+from .members import Member, UnanswerableError, sure
 
 # Below this cosine, no picture shows the event at all.
 LEAST_LIKENESS = 0.05
+MOST_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -19,110 +25,158 @@ class Occasion:
     """Counted over all sources."""
     keyframe_id: int
     evidence: Evidence
+    name: str
+    phrase: str
 
 
-def when(inquiry: Inquiry) -> Answer:
-    inventory, (subject, *more), is_last = inquiry.inventory, inquiry.plan.subjects, inquiry.plan.relation == "last"
-    if more or not inquiry.is_noun(subject):
-        span, key = _grounded(inquiry, inquiry.plan.subjects)
-        start_s, end_s, evidence, text = span.start_s, span.end_s, [inventory.evidence_at(key)], "That happens"
-    else:
-        found = inquiry.needed(subject)
-        chosen = found.pop(-1 if is_last else 0)
-        inquiry.topic, key = chosen.best, chosen.best.keyframe_id
-        start_s, end_s = inventory.overall_s(chosen.first_id), inventory.shown_until_s(chosen.last_id)
-        evidence = [inquiry.evidence(one.best) for one in [chosen, *found[:9]]]
-        text = f"I {'last ' if is_last else 'first ' * bool(found)}saw {indefinite(chosen.best.noun)}"
-    source = inventory.sources[inventory.keyframes[key].source_id]
-    value = [round(time_s - source.offset_s + source.start_s, 2) for time_s in (start_s, end_s)]
-    return inquiry.answer(f"{text} at {inquiry.when(key, start_s)}, for {end_s - start_s:.0f} s.", value, evidence)
+def when(inquiry: Inquiry[When]) -> Answer:
+    plan, scope = inquiry.plan, inquiry.scope
+    if isinstance(plan.of, Event):
+        span, key = _grounded(inquiry, plan.of)
+        text = f"That happens at {inquiry.when(key, span.start_s)}, for {span.end_s - span.start_s:.0f} s. It is plainest at {inquiry.when(key)}."
+        return inquiry.answer(
+            text, _on_its_clock(inquiry, key, span.start_s, span.end_s), [inquiry.evidence(_moment(inquiry, key))]
+        )
+    members = inquiry.selector.needed(plan.of)
+    runs, is_place = scope.runs(members), members[0].is_place
+    what = inquiry.the(members[0]) if is_place else members[0].noun
+    if plan.which == "again" and len(runs) < 2:
+        text = f"I didn't come back to {what}" if is_place else f"I didn't see {inquiry.the(members[0])} again"
+        return inquiry.answer(f"{text}{inquiry.scope_text}.", None, [inquiry.evidence(members[0])])
+    if plan.which == "left" and runs[0][-1] == next(reversed(inquiry.inventory.keyframes)):
+        return inquiry.answer(f"I was still in {what} at the end.", None, [inquiry.evidence(members[0], runs[0][-1])])
+    run = runs.pop({"last": -1, "again": 1}.get(plan.which, 0))
+    start_s, end_s, key = scope.start_s(run[0]), scope.end_s(run[-1]), run[-1 if plan.which == "left" else 0]
+    member, _ = shown(inquiry, members, [key])
+    inquiry.topic = [member]
+    what = inquiry.the(member) if is_place or is_proper(member.noun) else indefinite(member.noun)
+    adverb = "last " if plan.which == "last" else "first " * bool(runs and plan.which == "first")
+    verb = (
+        ("came back to" if plan.which == "again" else f"was {adverb}in")
+        if is_place
+        else f"{'next ' * (plan.which == 'again')}{adverb}saw"
+    )
+    text = f"I {verb} {what} at {inquiry.when(key)}, for {end_s - start_s:.0f} s."
+    if plan.which == "left":
+        text = f"I left {what} just after {inquiry.when(key)}, having been there for {end_s - start_s:.0f} s."
+    others = [inquiry.evidence(shown(inquiry, members, own[:1])[0], own[0]) for own in runs[: MOST_SHOWN - 1]]
+    text += (
+        f" {'I was also there' if is_place else 'I also saw one'} at {listed([inquiry.when(own[0]) for own in runs[:3]] + ['other times'] * (len(runs) > 3))}."
+        if runs
+        else ""
+    )
+    return inquiry.answer(text, _on_its_clock(inquiry, key, start_s, end_s), [inquiry.evidence(member, key), *others])
 
 
-def order(inquiry: Inquiry) -> Answer:
+def order(inquiry: Inquiry[Order]) -> Answer:
+    plan = inquiry.plan
     try:
-        first, second = (_first_occasion(inquiry, subject) for subject in inquiry.plan.subjects)
+        first, second = (_first_occasion(inquiry, subject) for subject in (plan.of, plan.than))
     except UnanswerableError as unseen:
         return inquiry.answer(f"No. {unseen}", False)
-    holds = first.start_s < second.start_s if inquiry.plan.relation == "before" else first.start_s > second.start_s
-    times = [
-        f"{_phrase(inquiry, subject)} at {inquiry.when(one.keyframe_id, one.start_s)}"
-        for subject, one in zip(inquiry.plan.subjects, (first, second))
-    ]
+    holds = first.start_s < second.start_s if plan.relation == "before" else first.start_s > second.start_s
+    times = [f"{one.phrase} at {inquiry.when(one.keyframe_id, one.start_s)}" for one in (first, second)]
     return inquiry.answer(
         f"{'Yes' if holds else 'No'}. I first saw {listed(times)}.", holds, [first.evidence, second.evidence]
     )
 
 
-def first(inquiry: Inquiry) -> Answer:
-    occasions = {subject: _first_occasion(inquiry, subject) for subject in inquiry.plan.subjects}
-    ordered = sorted(occasions, key=lambda subject: occasions[subject].start_s)
-    times = [
-        f"{_phrase(inquiry, one)} at {inquiry.when(occasions[one].keyframe_id, occasions[one].start_s)}"
-        for one in ordered
+def in_order(inquiry: Inquiry[Rank]) -> Answer:
+    """Of those that were seen, if that leaves two."""
+    occasions, faults = [], []
+    for subject in inquiry.plan.among:
+        try:
+            occasions.append(_first_occasion(inquiry, subject, will_doubtful_do=len(inquiry.plan.among) > 2))
+        except UnanswerableError as unseen:
+            faults.append(str(unseen))
+    if len(occasions) < 2:
+        raise UnanswerableError(" ".join(faults))
+    inquiry.notes.extend(faults)
+    occasions.sort(key=lambda one: one.start_s)
+    times = [f"{one.phrase} at {inquiry.when(one.keyframe_id, one.start_s)}" for one in occasions]
+    occasions = occasions[::-1] if inquiry.plan.extreme == "most" else occasions
+    value = ", ".join(one.name for one in occasions[: None if inquiry.plan.extreme == "order" else 1])
+    return inquiry.answer(f"I first saw {', then '.join(times)}.", value, (one.evidence for one in occasions))
+
+
+def following(inquiry: Inquiry[Next]) -> Answer:
+    """What first came into view next after a thing or last before it, or the place after or before a place."""
+    relation, scope, anchors = inquiry.plan.relation, inquiry.scope, inquiry.selector.needed(inquiry.plan.of)
+    start = scope.runs(anchors)[0][0]
+    anchor, side, keys = (
+        shown(inquiry, anchors, [start])[0],
+        1 if relation == "after" else -1,
+        {one.key for one in anchors},
+    )
+    others = [
+        one for one in sure(inquiry.selector.select(Places() if anchor.is_place else Objects())) if one.key not in keys
     ]
-    value = {"first": ordered[0], "last": ordered[-1]}.get(inquiry.plan.relation or "", ", ".join(ordered))
-    shown = ordered[::-1] if inquiry.plan.relation == "last" else ordered
-    return inquiry.answer(f"I first saw {', then '.join(times)}.", value, (occasions[one].evidence for one in shown))
-
-
-def following(inquiry: Inquiry) -> Answer:
-    """What first came into view next after a thing, or last before it."""
-    inventory, anchor = inquiry.inventory, inquiry.needed(inquiry.plan.subjects[0])[0]
-    side = 1 if inquiry.plan.relation == "after" else -1
-    family = inventory.vocabulary.family(inventory.vocabulary.meanings.get(anchor.best.noun, anchor.best.noun))
     lags = {
-        instance: side * (min(instance.keyframe_ids) - anchor.first_id)
-        for instance, one in inventory.objects.items()
-        if one.name != family
+        (one, run[0]): side * (run[0] - start)
+        for one in others
+        for run in (scope.runs([one]) if anchor.is_place else [scope.views(one)])
+        if anchor.is_place or one.noun != anchor.noun
     }
-    if (instance := min((one for one in lags if lags[one] > 0), key=lags.__getitem__, default=None)) is None:
-        raise UnanswerableError(f"I saw nothing new {inquiry.plan.relation} the {anchor.best.noun}.")
-    name = inventory.objects[instance].name
-    inquiry.topic = inquiry.glimpse_of(instance, name)
-    moment = inquiry.when(min(instance.keyframe_ids))
-    text = f"Just {inquiry.plan.relation} the {anchor.best.noun} I saw {indefinite(name)}, at {moment}."
-    return inquiry.answer(text, name, [inventory.evidence_of(instance, near=0), inquiry.evidence(anchor.best)])
+    if (found := min((one for one in lags if lags[one] > 0), key=lags.__getitem__, default=None)) is None:
+        raise UnanswerableError(f"I saw nothing new {relation} {inquiry.the(anchor)}{inquiry.scope_text}.")
+    member, key = found
+    inquiry.topic, name = [member], inquiry.the(member) if member.is_place else member.noun
+    text = f"Just {relation} {inquiry.the(anchor)} I saw {name if member.is_place else indefinite(name)}, at {inquiry.when(key)}."
+    return inquiry.answer(text, name, [inquiry.evidence(member, key), inquiry.evidence(anchor, start)])
 
 
-def _phrase(inquiry: Inquiry, subject: str) -> str:
-    return f"the {inquiry.noun(subject)}" if inquiry.is_noun(subject) else repr(subject)
+def _on_its_clock(inquiry: Inquiry, keyframe_id: int, *times_s: float) -> list[float]:
+    source = inquiry.inventory.sources[inquiry.inventory.keyframes[keyframe_id].source_id]
+    return [round(float(time_s) - source.offset_s + source.start_s, 2) for time_s in times_s]
 
 
-def _first_occasion(inquiry: Inquiry, subject: str) -> Occasion:
-    inventory = inquiry.inventory
-    if inquiry.places.is_room(subject):
-        if not (place_ids := inquiry.places.called(subject)):
-            raise UnanswerableError(f"I didn't see {indefinite(subject)}.")
-        key = next(visit.keyframe_id for visit in inventory.visits if visit.place_id in place_ids)
-        return Occasion(inventory.overall_s(key), key, inventory.evidence_at(key))
-    if inquiry.is_noun(subject):
-        earliest = inquiry.needed(subject)[0]
-        return Occasion(inventory.overall_s(earliest.first_id), earliest.first_id, inquiry.evidence(earliest.best))
-    span, key = _grounded(inquiry, (subject,))
-    return Occasion(span.start_s, key, inventory.evidence_at(key))
+def _moment(inquiry: Inquiry, keyframe_id: int) -> Member:
+    return Member("moment", inquiry.inventory.visit_at(keyframe_id).place_id, keyframe_id=keyframe_id)
 
 
-def _grounded(inquiry: Inquiry, events: tuple[str, ...]) -> tuple[Span, int]:
+def _first_occasion(inquiry: Inquiry, subject: Selection | Event, will_doubtful_do: bool = False) -> Occasion:
+    if isinstance(subject, Event):
+        (span, key), name = _grounded(inquiry, subject), " and ".join(subject.parts)
+        return Occasion(span.start_s, key, inquiry.evidence(_moment(inquiry, key)), name, repr(name))
+    members = inquiry.likeliest(subject) if will_doubtful_do else inquiry.selector.needed(subject)
+    member = min(members, key=lambda one: inquiry.scope.views(one)[0])
+    key, phrasing = inquiry.scope.views(member)[0], inquiry.phrasing
+    return Occasion(
+        inquiry.scope.start_s(key),
+        key,
+        inquiry.evidence(member, key),
+        phrasing.bare(subject),
+        phrasing.definite(subject),
+    )
+
+
+def _grounded(inquiry: Inquiry, event: Event) -> tuple[Span, int]:
     """The span over all sources, and its best keyframe."""
-    inventory, search = inquiry.inventory, inquiry.search
+    inventory, search, scope, events = inquiry.inventory, inquiry.search, inquiry.scope, event.parts
     inquiry.insist_on_nouns(" and ".join(events))
-    likeness = [search.likeness(event) for event in events]
+    is_within = np.isin(search.keyframe_ids, list(scope.moments))
+    if not is_within.any():
+        raise UnanswerableError(f"I wasn't watching{inquiry.scope_text}.")
+    likeness = [np.where(is_within, own, own.min()) for own in map(search.likeness, events)]
     if min(own.max() for own in likeness) < LEAST_LIKENESS:
-        raise UnanswerableError("I didn't see that happen.")
+        raise UnanswerableError(f"I didn't see that happen{inquiry.scope_text}.")
     source_ids = np.array([keyframe.source_id for keyframe in inventory.keyframes.values()])
-    best = int(np.sum(likeness, axis=0).argmax())
+    best = int(np.where(is_within, np.sum(likeness, axis=0), -np.inf).argmax())
     own = np.flatnonzero(source_ids == source_ids[best])
-    times_s, end_s = search.times_s[own], inventory.shown_until_s(int(search.keyframe_ids[own[-1]]))
+    first, last = own[is_within[own]][[0, -1]]
+    own = np.arange(first, last + 1)
+    times_s = np.array([scope.start_s(key) for key in search.keyframe_ids[own].tolist()])
+    end_s = scope.end_s(int(search.keyframe_ids[last]))
     choices = [
-        proposals(on_grid(times_s, scores[own], end_s), bool(CHANGE.search(event)))
-        for event, scores in zip(events, likeness)
+        proposals(on_grid(times_s, scores[own], end_s), bool(CHANGE.search(part)))
+        for part, scores in zip(events, likeness)
     ]
     inquiry.steps += [
-        f"Scored each moment against {event!r}, and kept {len(spans)} spans." for event, spans in zip(events, choices)
+        f"Scored each moment against {part!r}, and kept {len(spans)} spans." for part, spans in zip(events, choices)
     ]
-    if (span := combined(choices, inquiry.plan.relation)) is None:
+    if (span := combined(choices, event.joint if len(events) > 1 else None)) is None:
         inquiry.steps.append("No choice of those keeps the order asked for, so the event was looked for as a whole.")
-        return _grounded(inquiry, (f" {'and' if inquiry.plan.relation == 'then' else 'while'} ".join(events),))
+        return _grounded(inquiry, Event((f" {'and' if event.joint == 'then' else 'while'} ".join(events),)))
     span = Span(times_s[0] + span.start_s, min(times_s[0] + span.end_s, end_s), span.score)
     within = own[(np.append(times_s[1:], np.inf) > span.start_s + 0.2) & (times_s <= span.end_s)]
     return span, int(search.keyframe_ids[within[np.sum(likeness, axis=0)[within].argmax()]])

@@ -7,14 +7,18 @@ from itertools import pairwise
 
 import networkx as nx
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from ...memory.objects.instances import Instance
 from ..inventory.inventory import Inventory
 from .geometry import Geometry
+from .metric_maps import MetricMap
 
 # Two spots on the walked path that are closer than this have no room for a wall between them.
 SHORT_CUT_M = 0.35
+SHORT_CUTS = 12
 # A spot to stand is as near as may be to this far from the object's side.
 STANDOFF_M = 0.7
 
@@ -24,15 +28,16 @@ class Goal:
     """In the frame and units of the object's evidence."""
 
     pose: list[list[float]]
-    route: list[list[float]] | None
-    """None where the camera's last position is on another map."""
-    route_m: float
+    route: list[list[float]] | None = None
+    """None where no walked path leads there."""
+    route_m: float = math.inf
 
 
 class Walks:
     def __init__(self, inventory: Inventory, geometry: Geometry) -> None:
         self._inventory, self._geometry = inventory, geometry
-        vars(self)["_paths"] = cache(self._paths)
+        for method in ("_places", "_steps"):
+            vars(self)[method] = cache(getattr(self, method))
 
     @cached_property
     def doorways(self) -> nx.Graph:
@@ -45,56 +50,46 @@ class Walks:
                 doors.add_edge(before.place_id, after.place_id, keyframe_id=after.keyframe_id)
         return doors
 
-    def goal(self, instance: Instance) -> Goal | None:
+    def goal(self, instance: Instance, start: Instance | None = None) -> Goal:
+        """The route starts by another object, or else at the camera's last position."""
+        own, row = self._geometry.of(instance), self._spot(instance)
+        x, y = np.subtract(own.body(instance).box.centre[:2], own.path[row, :2])
+        cos, sin, pose = math.cos(math.atan2(y, x)), math.sin(math.atan2(y, x)), np.eye(4)
+        pose[:3, :3] = own.layout.world_from_level[:3, :3] @ [[sin, 0, cos], [-cos, 0, sin], [0, -1, 0]]
+        pose[:3, 3] = own.world_map.poses[row, :3, 3]
+        origin = (self._geometry.of(start), self._spot(start)) if start else self._geometry.camera
+        if origin is None or origin[0] is not own:
+            return Goal(pose.round(4).tolist())
+        lengths, towards = dijkstra(self._steps(own), directed=False, indices=row, return_predecessors=True)
+        if not np.isfinite(lengths[origin[1]]):
+            return Goal(pose.round(4).tolist())
+        rows = [origin[1]]
+        while rows[-1] != row:
+            rows.append(int(towards[rows[-1]]))
+        return Goal(pose.round(4).tolist(), own.to_world(own.path[rows]), float(lengths[origin[1]]))
+
+    def _spot(self, instance: Instance) -> int:
         """A spot is free if the camera has stood there, in the object's own room."""
-        inventory, geometry, map_id = self._inventory, self._geometry, instance.map_id
-        world_map, box, spots = inventory.scene.world_map_of[map_id], geometry.body(instance).box, geometry.path(map_id)
-        walked = self._paths(map_id)
-        own = [row for row, place_id in walked.nodes(data="place_id") if place_id == instance.place_id] or list(walked)
-        if not own:
-            return None
-        row = min(own, key=lambda row: abs(box.reach(spots[row, :2].tolist()) - STANDOFF_M))
-        heading = math.atan2(box.centre[1] - spots[row, 1], box.centre[0] - spots[row, 0])
-        cos, sin, pose = math.cos(heading), math.sin(heading), np.eye(4)
-        pose[:3, :3] = inventory.scene.layout_of[map_id].world_from_level[:3, :3] @ [
-            [sin, 0, cos],
-            [-cos, 0, sin],
-            [0, -1, 0],
-        ]
-        pose[:3, 3] = world_map.poses[row, :3, 3]
-        here = self._row_now(map_id)
-        if here is None or not nx.has_path(walked, here, row):
-            return Goal(pose.round(4).tolist(), None, math.inf)
-        route_m, rows = nx.bidirectional_dijkstra(walked, here, row)
-        return Goal(pose.round(4).tolist(), geometry.to_world(map_id, spots[rows]), route_m)
+        own = self._geometry.of(instance)
+        box, places = own.body(instance).box, self._places(own)
+        rows = np.flatnonzero(places == instance.place_id).tolist() or [own.row_of(instance)]
+        return min(rows, key=lambda row: abs(box.reach(own.path[row, :2].tolist()) - STANDOFF_M))
 
-    def _row_now(self, map_id: int) -> int | None:
-        last = self._inventory.keyframes[next(reversed(self._inventory.keyframes))]
-        found = self._geometry.row_of.get(last.id) or self._geometry.row_of.get(last.retraces or 0)
-        return found[1] if found and found[0] == map_id else None
-
-    def _paths(self, map_id: int) -> nx.Graph:
-        """The rows of a map so far, joined where the camera stepped from one to the next or passed close by."""
-        inventory, spots, paths = self._inventory, self._geometry.path(map_id), nx.Graph()
-        keyframes = [
-            inventory.keyframes[key]
-            for key in inventory.scene.world_map_of[map_id].keyframe_ids
-            if key in inventory.keyframes
-        ]
-        paths.add_nodes_from(
-            (row, {"place_id": inventory.visit_at(one.id).place_id}) for row, one in enumerate(keyframes)
+    def _places(self, own: MetricMap) -> np.ndarray:
+        """Of each row so far."""
+        inventory = self._inventory
+        return np.array(
+            [inventory.visit_at(key).place_id for key in own.world_map.keyframe_ids if key in inventory.keyframes]
         )
-        steps = [
-            (row, row + 1)
-            for row, (one, after) in enumerate(pairwise(keyframes))
-            if one.shot_id == after.shot_id and after.id == one.id + 1
-        ]
-        pairs = np.vstack(
-            [
-                np.reshape(steps, (-1, 2)),
-                KDTree(spots[: len(keyframes)]).query_pairs(SHORT_CUT_M, output_type="ndarray"),
-            ]
-        ).astype(int)
-        lengths = np.linalg.norm(spots[pairs[:, 0], :2] - spots[pairs[:, 1], :2], axis=1)
-        paths.add_weighted_edges_from(zip(*pairs.T.tolist(), lengths.tolist()))
-        return paths
+
+    def _steps(self, own: MetricMap) -> sparse.csr_array:
+        """Metres between the rows where the camera stepped from one to the next, or passed close by."""
+        count, keys = len(self._places(own)), own.world_map.keyframe_ids
+        shots, spots = np.array([self._inventory.keyframes[key].shot_id for key in keys[:count]]), own.path[:count]
+        walked = np.flatnonzero((np.diff(keys[:count]) == 1) & (np.diff(shots) == 0))
+        near = np.asarray(KDTree(spots).query(spots, SHORT_CUTS, distance_upper_bound=SHORT_CUT_M)[1])
+        rows, columns = np.nonzero(near < count)
+        first, second = np.unique([[*walked, *rows], [*(walked + 1), *near[rows, columns]]], axis=1).astype(np.int32)
+        # A length of 0 would be no edge.
+        lengths = np.linalg.norm(spots[first, :2] - spots[second, :2], axis=1) + 1e-6
+        return sparse.csr_array((lengths, (first, second)), (len(keys), len(keys)))

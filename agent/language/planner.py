@@ -1,150 +1,243 @@
-"""Reads a question into a plan. What no pattern covers whole goes to the pictures, never to a different question."""
+"""Reads a question into a query. Each of its words is parsed, or is named as not understood."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
 
-from .nouns import noun_of
-from .plans import IT, LONGEST_PHRASE, Kind, Plan
-from .times import TIME
+from .grammar import GRAMMAR, Context
+from .nouns import plural
+from .parsing import Parse
+from .queries import Describe, Direction, Query, Rank, Several, Turns, Which, Why
+from .records import LONGEST_PHRASE, QueryError
+from .rooms import ROOM_WORDS
+from .selections import ANYTHING, Objects, Places, Previous, Top
+from .spelling import CHAT, SMALL_WORDS, respelled, slips
+from .times import NUMBERS, TIME
 from .wording import Wording
 
-ROOM_KINDS = [
-    "kitchen", "bathroom", "bedroom", "living room", "dining room", "office", "meeting room", "corridor", "garage",
-    "classroom", "warehouse", "workshop", "garden", "street",
-]  # fmt: skip
-ROOM_SYNONYMS = {
-    "lounge": "living room", "sitting room": "living room", "study": "office", "conference room": "meeting room",
-    "hall": "corridor", "hallway": "corridor", "restroom": "bathroom", "washroom": "bathroom", "yard": "garden",
-}  # fmt: skip
-EVERYWHERE = r"(?:the|my|our|this) (?:whole |entire )?(?:flat|house|home|apartment|building)|the room"
-HERE = r"(?:this|the current) (?:room|place)|here"
-
-WE = r"(?:you|i|we|the camera|the robot)"
-BE = r"(?:is|are|was|were)"
-SEE = r"(?:see|seen|saw|spot|spotted|notice|noticed|observe|observed|find|found|count|counted|detect|detected|pass|passed|come across|encounter|encountered)"
-SHOW = r"(?:appear(?:s|ed)?|show(?:s|ed|n)?(?: up)?|turn(?:s|ed)? up|pop(?:s|ped)? up|c[oa]mes? (?:up|into view)|(?:is |was |were )?seen|visible|spotted|present)"
-BESIDE = r"(?:beside|near|nearest(?: to)?|next to|by|close to|closest to|around|at|in front of)"
-THING = r"(?:something|(?:an?|the|some) (?:\w+ )?(?:thing|object|item))"
-BRIEFLY = r"(?: briefly| for a (?:moment|second|while)| suddenly)?"
-# What may follow the noun in "how many".
-THERE = rf"(?: (?:{BE}|{SEE}|{SHOW}|{WE}|there|did|do|does|can|could|have|has|had|be|been|exist|got|own|it|the video|{EVERYWHERE}|contain|total|visit|visited|in))*"
-NOW = r"(?P<now> (?:still|left|remain|remaining|now|right now|currently|at the moment)\b)"
-
-# Slots: a and b are nouns, e and f are nouns or events, all is a list of those, and r is the relation.
-PATTERNS: list[tuple[Kind, str, str | None]] = [
-    (Kind.COUNT, rf"how (?:many times|often) (?:(?:did|have|has|does|do|{BE}) )?(?:{WE} {SEE} (?P<a>.+)|(?P<b>.+?) (?:been )?{SHOW})", "times"),
-    (Kind.COUNT, rf"(?:how many|total|(?:what {BE} |give me |tell me )?(?:the )?(?:total )?(?:number|count) of|count(?: up)?(?: how many)?) (?P<any>.+?){THERE}(?:{NOW}{THERE})*", None),
-    (Kind.BEEN_HERE, rf"(?:have|has|had|was|were|did) {WE} (?:already )?(?:been|come|visited|visit|seen|see)? ?(?:here|there|(?:in |to )?this (?:room|place))(?: before| already| earlier)?|(?:{WE} have been|is) (?:here|this (?:a )?(?:place|room) (?:{WE} (?:have|know).*|familiar)|this a (?:known|familiar) (?:place|room))(?: before)?|(?:do {WE} (?:recogni[sz]e|know) )?this (?:place|room)", None),
-    (Kind.CHANGES, r"(?:what|which \w+|(?:(?:has|have|did|is|was)(?: there)? )?anything)(?: has| have| had| is| was| were| got| get)?(?: been)? (?P<r>changed?|different|moved?|gone|missing|removed|taken(?: away)?|disappear(?:ed)?|vanished|new|added)(?: since .+| from (?:before|last time)| between (?:the )?(?:two )?visits| now)?|(?:(?:list|show me|what are|are there|were there) )?(?:the |any )?(?:changes|differences)(?: since .+)?", None),
-    (Kind.UNUSUAL, rf"(?:what|(?:did|was there|is there|has) (?:anything|something)|(?:(?:did|have) {WE} )?{SEE} anything|anything)(?: was| is| \w+ things?)? (?:unusual|strange|odd|weird|surprising|unexpected|out of (?:place|the ordinary))(?: things?| events?)?(?: happen(?:ed)?| occur(?:red)?| did {WE} {SEE})?|(?:(?:were there|list) )?(?:any |the )?(?:surprises|anomalies)|what surprised you", None),
-    (Kind.ELSEWHERE, rf"{THING}{BRIEFLY} (?:{SHOW}|was){BRIEFLY} {BESIDE} (?P<a>.+?){BRIEFLY}[.,;] (?:so |and )?where (?:else|did .+ (?:also|again)).*|where else (?:did|was|does|have)(?: {WE} {SEE})? {THING} (?:that |which )?(?:{SHOW} |was )?{BRIEFLY} ?{BESIDE} (?P<b>.+?)(?: {SHOW})?", None),
-    (Kind.APPEARANCES, rf"(?:which .*|what {BE} |give |list )?(?:the |in what |in which )(?:correct |right )?(?:order|sequence) (?:of (?:the )?(?:places|locations|spots) )?(?:in which |where |that |did |does |was )(?P<a>.+?) {SHOW}(?: in| at)?|(?:where|(?:in |at )?(?:which|what) (?:places|locations|spots)) (?:else |all )?(?:did|does|has|was) (?P<b>.+?) (?:been )?{SHOW}(?:,? (?:and )?in (?:what |which )?(?:order|sequence))?|(?:list |name |give |show me )(?:all |every |each )?(?:the )?(?:places?|locations?|spots?|times?) (?:where |that |in which )?(?P<c>.+?) {SHOW}(?:,? in order)?", None),
-    (Kind.ORDER, rf"(?:{BE}|did|does|do)(?: {WE} {SEE})? (?P<e>.+?)(?: (?:first )?(?:{SHOW}|come|happen))? (?P<r>before|after|earlier than|later than|prior to|ahead of) (?:{WE} {SEE} |seeing )?(?P<f>.+?)(?: {SHOW}| was| did)?", None),
-    (Kind.FIRST, rf"(?:which|what)(?: one| of (?:these|them|the two))? (?:did {WE} {SEE}|{SHOW}|came|comes|happened|happens|was) (?P<r>first|last|earlier|later)[,:.]? (?P<all>.+)|(?:which|what) of (?P<list>.+?) (?:did {WE} {SEE}|{SHOW}|came) (?P<s>first|last)|did {WE} {SEE} (?P<both>.+ or .+) (?P<t>first|last)", None),
-    (Kind.FIRST, rf"in (?:what|which) order (?:did {WE} {SEE} (?P<all>.+)|(?:did|do|were) (?P<list>.+?) {SHOW})|(?:put|sort|order|list) (?P<both>.+?) (?:in (?:the )?order|by (?:time|when))\b.*", "all"),
-    (Kind.NEXT, rf"what (?:did {WE} {SEE}|{SHOW}|came|comes)(?: just| right| immediately| next)? (?P<r>before|after) (?P<a>.+)", None),
-    (Kind.WHEN, rf"(?:when|(?:at )?what time) (?:(?:did|have) {WE} last {SEE} (?P<a>.+)|was (?P<b>.+) last {SHOW}|was the last time (?:that )?{WE} {SEE} (?P<c>.+))", "last"),
-    (Kind.WHEN, rf"(?:when|(?:at )?what (?:time|point|moment)|(?:during|in|at) (?:which|what) (?:part|period|span|seconds?)) (?:(?:did|do|can) {WE} (?:first )?{SEE}|was the first time (?:that )?{WE} {SEE}|does|did|do|{BE}(?: there)?)(?: this happen[:,])? (?P<events>.+?)(?: (?:first )?{SHOW}| happen)?|(?:find|locate|show me|jump to) the (?:moment|part|time|span|segment|scene|bit) (?:when|where|in which|that) (?P<then>.+)", None),
-    (Kind.DISTANCE, rf"how (?:far|close|near|many met(?:re|er)s)(?: away| apart)? (?:{BE}|am) (?:(?:it|{WE}) (?:from|to) )?(?P<a>.+?)(?: (?:from|to|and) (?:here|me|us|you|(?P<b>.+?)))?(?: apart| away)?(?: in met(?:re|er)s)?|(?:what {BE} )?(?:the )?distance (?:between|from|to) (?P<c>.+?)(?: (?:and|to) (?P<d>.+?))?(?: in met(?:re|er)s)?", None),
-    (Kind.ROUTE, rf"(?:how (?:(?:do|can|would|should) {WE}|to) (?:get|go|walk|drive)(?: back)?|(?:what is )?(?:the )?(?:way|route|path|directions)|(?:take|lead|guide) me|navigate|which way(?: is it)?)(?: from (?P<e>.+?))? to (?P<f>.+?)(?: from (?P<origin>.+))?", None),
-    (Kind.NEAR, rf"(?:(?:what|which \w+|what (?:things|objects|items|else)) (?:{BE}|stands?|did {WE} {SEE})(?: there)?|{BE} there anything) {BESIDE} (?P<a>.+)", None),
-    (Kind.QUALITY, rf"(?:what|which) (?P<r>colour|material) {BE} (?P<a>.+?)(?: made (?:of|from))?|what {BE} the (?P<s>colour|material) of (?P<b>.+)|what {BE} (?P<c>.+) (?P<t>made) (?:of|from)", None),
-    (Kind.WHERE, rf"where (?:did {WE} first {SEE} (?P<a>.+)|was (?P<b>.+) first {SHOW})", "first"),
-    (Kind.WHERE, rf"(?:where|(?:in )?(?:which|what) (?:room|place)) (?:{BE} (?P<a>.+?)(?: (?:last )?(?:seen|spotted)| located| kept| now| in)?|(?:did|have|can|could|do|will) {WE} (?:last )?(?:{SEE}|leave|left|put) (?P<b>.+?)(?: last)?|(?:has|did) (?P<c>.+) (?:gone|go)|has (?P<d>.+))|where (?:{WE} (?:last )?(?:{SEE}|left|put) (?P<g>.+)|(?P<h>.+) {BE})|(?:find|locate|show me|i can not find|what is the (?:location|position) of) (?P<i>.+)|{WE} (?:have )?(?:lost|misplaced|can not find) (?P<j>[^.]+)(?:\. where .*\b(?:it|them|they)\b.*)?", None),
-    (Kind.CONTENTS, rf"what(?: (?:kinds? of )?(?:things|objects|items|stuff))? (?:{BE}(?: there)?|(?:(?:did|do|can|have) )?{WE} {SEE})|(?:list|name|show me) (?:everything|(?:all )?(?:the )?(?:things|objects|items))(?: {WE} (?:have )?{SEE})?", None),
-    (Kind.EXISTS, rf"(?:{BE} there(?P<now> still)?|(?:did|have|do|can) {WE} (?:{SEE}|have|got)|does (?:the video|it) (?:show|contain|have)|(?:if|whether) (?:there {BE}|{WE} {SEE})) (?P<a>.+?)(?: {SHOW})?|(?:{BE}|did|does|has) (?P<b>.+?) (?:been )?(?:{SHOW}|there)|(?P<c>any .+)", None),
-    (Kind.EXISTS, rf"{BE} (?P<a>.+) still (?:there|here|present|in its place)", "now"),
-    (Kind.WHY, r"(?:why (?:did|does|do|is|was|were|are|has|had) |how come |what (?:caused|made|led to|causes|makes) |what (?:is|was) the (?:reason|cause) (?:that |for |of |why )?)(?P<text>.+)", None),
-]  # fmt: skip
-GRAMMAR = [(kind, re.compile(pattern), relation) for kind, pattern, relation in PATTERNS]
-RELATIONS = {
-    "before": "before|earlier than|prior to|ahead of", "after": "after|later than", "first": "first|earlier",
-    "last": "last|later", "moved": "moved?", "gone": "gone|missing|removed|taken.*|disappear.*|vanished",
-    "new": "new|added", "colour": "colour", "material": "material|made",
-}  # fmt: skip
-PRONOUNS = {"it", "that", "this", "them", "they", "those", "that one", "this one", "that thing", "there"}
-LIST = re.compile(r",? (?:or|and) |, ")
+TOKEN = re.compile(
+    r"\d+(?:[.:]\d+)*(?:st|nd|rd|th)?|'s\b|w/o?(?!\w)|[^\W\d]\w*|[\ue000-\uf8ff]|[.,;:()\u2013\u2014]| - "
+)
 # "Where did the man who took the bottle put the cup?" is about what an event involved.
 TWO_HOPS = re.compile(
     r"(?P<ask>.*\b(?:the|that) (?:same )?[\w-]+(?: [\w-]+)?) (?P<event>(?:who|that|which) .+)|"
     r"(?P<first>.+?)[.;] (?P<second>.*\b(?:it|that|same|he|she|they|him|her|them)\b.*)"
 )
-LONGEST_PLANNED = 300
+ASKS = re.compile(r"(?:and )?(?:how|what|which|where|when|who|why|is|are|was|were|do|does|did|can|could|has|have)\b")
+SECOND_QUESTION = re.compile(r",? (?:and|but|also|then) |[,;] ")
+LONGEST_SENTENCE, MOST_SENTENCES = 60, 30
 
 
-def plan(wording: Wording, known: Container[str], room_names: Iterable[str] = ()) -> Plan:
-    """`known` holds nouns that are taken as they stand, and `room_names` those that the user has given."""
-    text, options = wording.text, wording.options
-    readings = _readings(text, [*room_names, *ROOM_KINDS, *ROOM_SYNONYMS]) if len(text) <= LONGEST_PLANNED else []
-    for rest, place, time in readings:
-        for kind, pattern, relation in GRAMMAR:
-            if found := pattern.fullmatch(rest):
-                try:
-                    subjects, relation = _slots(kind, found, relation, known)
-                    # "In this room" is how people ask for all that a scan shows.
-                    where = None if place == "here" and kind in (Kind.COUNT, Kind.EXISTS) else place
-                    return Plan(kind, subjects, relation, where, time, options)
-                except ValueError:
-                    continue
-    if (found := TWO_HOPS.fullmatch(text)) and len(text) <= LONGEST_PHRASE and not re.match(r"how many", text):
-        return Plan(Kind.WHY, (found["event"] or found["first"], found["ask"] or found["second"]), options=options)
-    _, place, time = readings[0] if readings else (text, None, None)
-    is_follow_up = re.search(r"\b(?:it|them|they|that one)\b", text) and not re.search(r"\b(?:the|an?|my) ", text)
-    return Plan(Kind.DESCRIBE, (IT,) if is_follow_up else (), None, place, time, options)
+@dataclass(frozen=True)
+class Terms:
+    """The words of one memory."""
+
+    nouns: Collection[str]
+    names: Mapping[str, Objects | Places] = field(default_factory=dict)
+    """What each name that the user has given selects."""
+    english: Container[str] = ()
+    """Real words, which are no typos. Without any, nothing is respelled."""
 
 
-def _readings(text: str, rooms: list[str]) -> list[tuple[str, str | None, str | None]]:
-    """The text with its place and time taken out, and then as it stands."""
-    rest, place, time = text, None, None
-    if found := re.search(rf"(?:^|,? )({TIME.pattern})(?:,|\b|$)", rest):
-        rest, time = (rest[: found.start()] + rest[found.end() :]).strip(), found[1]
-    names = "|".join(map(re.escape, sorted(rooms, key=len, reverse=True)))
-    # "Does the kitchen have a sink?" asks what is in it.
-    rest = re.sub(rf"^what does (.*(?:{names})) (?:contain|hold|have)$", r"what is in \1", rest)
-    rest = re.sub(rf"^does (.*(?:{names})) (?:contain|have) (.+)", r"is there \2 in \1", rest)
-    named = rf"(?:the |my |our )?(?P<room>{names}|(?:place|room) \d+)"
-    if found := re.search(
-        rf"(?:^| )(?:(?:in|inside) (?:{named}|{EVERYWHERE})|(?P<here>(?:in )?(?:{HERE})))(?:,|$)", rest
-    ):
-        place = "here" if found["here"] else found["room"]
-        rest = (rest[: found.start()] + rest[found.end() :]).strip()
-    return [(rest, place, time), (text, None, None)]
+@dataclass
+class Reading:
+    query: Query
+    notes: list[str] = field(default_factory=list)
+    """For the user: words that were respelled, or that went unused."""
 
 
-def _slots(
-    kind: Kind, found: re.Match[str], relation: str | None, known: Container[str]
-) -> tuple[tuple[str, ...], str | None]:
-    """Raises ValueError where a slot holds more than it may."""
-    filled = {name: text for name, text in found.groupdict().items() if text}
-    if filled.pop("now", None):
-        relation = "now"
-    if word := next((filled.pop(name) for name in "rst" if name in filled), None):
-        relation = next((name for name, words in RELATIONS.items() if re.fullmatch(words, word)), None)
-    if "text" in filled:
-        return (filled["text"],), relation
-    if events := filled.get("events") or filled.get("then"):
-        parts = re.split(r",? (and then|then|before|after|while|as|and) ", events, maxsplit=3)
-        phrases, joints = parts[::2], set(parts[1::2])
-        if len(phrases) > 1 and min(len(phrase.split()) for phrase in phrases) > 1 and joints != {"and"}:
-            return tuple(phrases[::-1] if "after" in joints else phrases), "while" if joints & {
-                "while",
-                "as",
-            } else "then"
-        return (_subject(events, known, is_noun=False),), None
-    if kind == Kind.ROUTE and "origin" in filled:
-        filled = {"e": filled["origin"], "f": filled["f"]}
-    return tuple(_subjects(filled, known)), relation
+def plan(wording: Wording, terms: Terms, last: Query | None = None) -> Reading:
+    """`last` is the question before, which a fragment leans on."""
+    planner = _Planner(wording, terms, last)
+    return Reading(planner.with_options(planner.read()), planner.notes)
 
 
-def _subjects(filled: dict[str, str], known: Container[str]) -> Iterator[str]:
-    for name, text in filled.items():
-        for phrase in LIST.split(text) if name in ("any", "all", "list", "both") else [text]:
-            yield _subject(phrase, known, is_noun=name not in ("e", "f", "all", "list", "both"))
+class _Planner:
+    def __init__(self, wording: Wording, terms: Terms, last: Query | None) -> None:
+        self.notes: list[str] = []
+        self._wording, self._terms = wording, terms
+        self._context = Context(terms.nouns, {mark: terms.names[name] for mark, name in wording.names.items()}, last)
+        self._unread = ""
+
+    def read(self) -> Query:
+        text = self._wording.text
+        sentences = text.split(". ")
+        if len(sentences) <= MOST_SENTENCES:
+            if query := self._sentence(text, self._context) or (len(sentences) > 1 and self._passage(sentences)):
+                return query
+        spelled = self._wording.spelled_out(text)
+        if (
+            len(spelled) <= LONGEST_PHRASE
+            and not spelled.startswith("how many")
+            and (found := TWO_HOPS.fullmatch(spelled))
+        ):
+            return Why((found["event"] or found["first"], found["ask"] or found["second"]))
+        return self._described(text)
+
+    def with_options(self, query: Query) -> Query:
+        """Options say what is ranked, or which directions there are to choose from, where the question doesn't."""
+        options = self._wording.options
+        texts = [text.casefold().rstrip(".") for text in options.values()]
+        if isinstance(query, Direction) and not query.choices and len(texts) > 1:
+            sides = [self._parsed(text, "directions") for text in texts]
+            query = replace(query, choices=tuple(side for own in sides for side in own)) if all(sides) else query
+        if isinstance(query, Which) and isinstance(of := query.of, Objects) and of.noun == ANYTHING and len(texts) > 1:
+            among = tuple(self._parsed(text, "thing") for text in texts)
+            if len(of.where) == 1 and isinstance(top := of.where[0], Top) and top.rank == 1 and all(among):
+                query = Rank(among, top.measure, top.extreme, place=query.place, time=query.time)
+        return replace(query, options=options)
+
+    def _passage(self, sentences: list[str]) -> Query | None:
+        """Questions, and the statements that set them up: a point of view, or the steps of a walk."""
+        context, queries, frames, steps, unused = self._context, list[Query](), [], [], []
+        for sentence in sentences:
+            if step := self._parsed(sentence, "step"):
+                steps.append(step)
+            elif frame := self._parsed(sentence, "frames"):
+                frames.append((frame, sentence))
+            elif query := self._sentence(sentence, context, may_lean=bool(queries)):
+                queries.append(query)
+                context = replace(context, last=query)
+            elif ASKS.match(sentence) and queries:
+                queries.append(self._described(sentence))
+            else:
+                unused.append(sentence)
+        try:
+            queries += [Turns(tuple(steps))] if steps else []
+            if not queries or (unused and any(isinstance(one, Previous) for one in queries[0].walk())):
+                return None
+            for frame, _ in frames:
+                queries[-1] = frame(queries[-1])
+        except QueryError:
+            return None
+        if any(map(ASKS.match, unused)):
+            queries = [*(self._described(one) for one in unused if ASKS.match(one)), *queries]
+        if remarks := [
+            self._wording.spelled_out(one)[:60].strip(" ')")
+            for one in unused
+            if not ASKS.match(one) and re.search(r"\w", one)
+        ]:
+            self.notes.append("I made no use of " + ", ".join(f'"{one}"' for one in remarks) + ".")
+        return _together(queries)
+
+    def _sentence(self, text: str, context: Context, may_lean: bool = True) -> Query | None:
+        """One question or two, as typed or else respelled. Free text, such as an event, is never respelled."""
+        if len(TOKEN.findall(text)) > LONGEST_SENTENCE:
+            self._unread = text
+            return None
+        symbols = ("sentence", "follow_up") if may_lean else ("sentence",)
+        spelled, slipped = self._respelled(text)
+        query = self._timed(spelled, context, symbols) or self._two(spelled, context)
+        unread = self._unread
+        if query is None and (query := self._timed(text, context, ("late_sentence",))):
+            return query
+        for word, meant, guess in self._small_slips(spelled) if query is None else ():
+            if query := self._timed(guess, context, symbols[:1]):
+                slipped[word] = meant
+                break
+        if query and slipped:
+            self.notes.append("I read " + ", ".join(f'"{word}" as "{meant}"' for word, meant in slipped.items()) + ".")
+        self._unread = unread
+        return query
+
+    def _two(self, text: str, context: Context) -> Query | None:
+        unread = self._unread
+        for joint in list(SECOND_QUESTION.finditer(text))[:6]:
+            if first := self._timed(text[: joint.start()], context, ("sentence",)):
+                rest, after = (
+                    "and " + text[joint.end() :].removeprefix("if so ").lstrip(", "),
+                    replace(context, last=first),
+                )
+                if second := self._timed(rest, after, ("sentence", "follow_up", "late_sentence")) or self._two(
+                    rest, after
+                ):
+                    return _together([first, second])
+        self._unread = unread
+        return None
+
+    def _timed(self, text: str, context: Context, symbols: tuple[str, ...]) -> Query | None:
+        """With its time taken out, wherever that stands, and then as it is."""
+        for rest, time in dict.fromkeys([_without_time(text), (text, None)]):
+            words = _words(rest)
+            parse = Parse(GRAMMAR, words, context)
+            for symbol in symbols:
+                if (query := parse.whole(symbol)) and (time or query is not context.last):
+                    return replace(query, time=time or query.time)
+            if time or not TIME.search(text):
+                self._unread = " ".join(words[parse.furthest :] or words).replace(" ,", ",").strip(", ")
+        return None
+
+    def _parsed(self, text: str, symbol: str) -> Any:
+        words = _words(text)
+        return Parse(GRAMMAR, words, self._context).whole(symbol) if 0 < len(words) <= LONGEST_SENTENCE else None
+
+    def _respelled(self, text: str) -> tuple[str, dict[str, str]]:
+        known, english, slipped = _known_words(tuple(self._terms.nouns)), self._terms.english, {}
+
+        def anew(found: re.Match[str]) -> str:
+            if (word := found[0]) in CHAT or not english:
+                return CHAT.get(word, word)
+            if (meant := respelled(word, known, english)) != word:
+                slipped[word] = meant
+            return meant
+
+        return re.sub(r"(?<![\w'])(?:w/o?(?!\w)|[a-z]\w*)", anew, text), slipped
+
+    def _small_slips(self, text: str) -> Iterator[tuple[str, str, str]]:
+        """For the first word that wasn't read, and the first of all: each small word that it may be a slip for."""
+        for word in dict.fromkeys([*self._unread.split()[:1], *text.split()[:1]]):
+            near = {*slips(word), "there" if word == "their" else ""} if word.isalpha() and 1 < len(word) < 7 else set()
+            for meant in (
+                one
+                for one in SMALL_WORDS
+                if one in near and one != word and word not in ("on", "or", "off", "it", "if", "as", "at")
+            ):
+                yield word, meant, re.sub(rf"\b{word}\b", meant, text, count=1)
+
+    def _described(self, text: str) -> Query:
+        """For the pictures, within any place and time that it names."""
+        rest, time = _without_time(text)
+        words = _words(rest)[-LONGEST_SENTENCE:]
+        tails = (words[at + 1 :] for at, word in enumerate(words) if word in ("in", "inside"))
+        found = (
+            Parse(GRAMMAR, tail[:end], self._context).whole("place")
+            for tail in tails
+            for end in range(min(len(tail), 8), 0, -1)
+        )
+        is_follow_up = re.search(r"\b(?:it|them|they|that one)\b", text) and not re.search(r"\b(?:the|an?|my) ", text)
+        known = _known_words(tuple(self._terms.nouns))
+        strange = [word for word in _words(self._respelled(rest)[0]) if word.isalpha() and word not in known]
+        unread = self._wording.spelled_out(", ".join(dict.fromkeys(strange)) or self._unread or text)[:80].strip()
+        return Describe(
+            Previous() if is_follow_up else None,
+            place=next(filter(None, found), None),
+            time=time,
+            unread=unread or None,
+        )
 
 
-def _subject(phrase: str, known: Container[str], is_noun: bool) -> str:
-    if phrase in PRONOUNS:
-        return IT
-    if (noun := noun_of(phrase, known)) is None and is_noun:
-        raise ValueError(f"{phrase!r} is more than a noun")
-    return noun or phrase
+def _together(queries: list[Query]) -> Query:
+    parts = tuple(
+        part for one in queries for part in (one.parts if isinstance(one, Several) and not one.time else (one,))
+    )
+    return parts[0] if len(parts) == 1 else Several(parts)
+
+
+def _without_time(text: str) -> tuple[str, str | None]:
+    found = re.search(rf"(?:^|,? )(?P<time>{TIME.pattern})(?:,|\b|$)", text)
+    return ((text[: found.start()] + text[found.end() :]).strip(), found["time"]) if found else (text, None)
+
+
+def _words(text: str) -> list[str]:
+    """Brackets and dashes are commas, and a hyphen is a space."""
+    words = [word if word.strip() not in ";:()\u2013\u2014-" else "," for word in TOKEN.findall(text)]
+    kept = [word for word, after in zip(words, [*words[1:], ","]) if word != "," or after not in ",."]
+    return kept[kept[:1] == [","] :]
+
+
+@lru_cache(4)
+def _known_words(nouns: tuple[str, ...]) -> frozenset[str]:
+    phrases = [form for noun in (*nouns, *ROOM_WORDS) for form in (noun, plural(noun))]
+    return frozenset({word for phrase in phrases for word in phrase.split()} | GRAMMAR.words | NUMBERS.keys())

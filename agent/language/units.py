@@ -5,6 +5,7 @@ import re
 from ...sensors.errors import HippocamError
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "km": 1000.0, "in": 0.0254, "ft": 0.3048, "yd": 0.9144}
+SECONDS = {"s": 1, "min": 60, "h": 3600}
 NAMES = {
     "m": "m|met(?:re|er)s?", "cm": "cms?|centimet(?:re|er)s?", "mm": "mm|millimet(?:re|er)s?",
     "km": "km|kilomet(?:re|er)s?", "in": "in|inch(?:es)?", "ft": "ft|foot|feet", "yd": "yds?|yards?",

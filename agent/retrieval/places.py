@@ -2,16 +2,20 @@
 
 import re
 from collections import defaultdict
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from ..inventory.inventory import Inventory
-from ..language.planner import ROOM_KINDS, ROOM_SYNONYMS
+from ..language.rooms import ROOM_KINDS, ROOM_SYNONYMS, ROOM_WORDS, kind_in
+from ..language.selections import ANYWHERE, COLOURS, HERE, MATERIALS
 from ..language.text_embeddings import embed_nouns
+from ..language.wording import folded
 from .search import Search
 
 CLOSE_SECOND = 0.012
+# A room has several colours, and may go by any of its few plainest.
+PLAINEST = 3
 
 
 class PlaceNames:
@@ -20,6 +24,8 @@ class PlaceNames:
         self._search = search
         named = (one for one in inventory.corrections if one.kind == "name")
         self.given = {inventory.visit_at(key).place_id: one.words or "" for one in named for (key,) in one.subject}
+        for method in ("kind", "called", "_qualities"):
+            vars(self)[method] = cache(getattr(self, method))
 
     @cached_property
     def vectors(self) -> np.ndarray:
@@ -45,32 +51,71 @@ class PlaceNames:
         own, kind = self._rows[place_id], self.vectors[ROOM_KINDS.index(self.kind(place_id))]
         return int(self._search.keyframe_ids[own[int((self._search.moments[own] @ kind).argmax())]])
 
+    def keyframes(self, place_id: int) -> list[int]:
+        return self._search.keyframe_ids[self._rows[place_id]].tolist()
+
     def kind(self, place_id: int) -> str:
-        return ROOM_KINDS[int(self._cosines[place_id].argmax())]
+        return kind_in(folded(self.given.get(place_id, ""))) or ROOM_KINDS[int(self._cosines[place_id].argmax())]
 
     def label(self, place_id: int) -> str:
         return self.given.get(place_id) or f"the {self.kind(place_id)} (place {place_id})"
 
     def called(self, name: str) -> list[int]:
         """The places that a name stands for. A name that the user gave comes before any likeness."""
-        visits, name = self._inventory.visits, name.casefold().removeprefix("the ")
-        if given := [place_id for place_id, own in self.given.items() if own.casefold().removeprefix("the ") == name]:
-            return given
-        if name == "here":
-            return [visits[-1].place_id]
+        visits, name = self._inventory.visits, folded(name)
+        given = {key: folded(own) for key, own in self.given.items() if key in self._rows}
+        named = [key for key, own in given.items() if own == name]
+        if named and name not in ROOM_KINDS:
+            return named
+        if name == ANYWHERE:
+            return list(self._rows)
+        if name == HERE:
+            # Where tracking breaks off, one room may be taken for two.
+            last = visits[-1]
+            alike = (
+                one
+                for one in visits
+                if one.source_id == last.source_id and self._is_piece_of(one.place_id, last.place_id)
+            )
+            return list(dict.fromkeys([last.place_id, *(one.place_id for one in alike)]))
         if found := re.fullmatch(r"(?:place|room) (\d+)", name):
             return [visit.place_id for visit in visits if visit.id == int(found[1])]
         if (kind := ROOM_SYNONYMS.get(name, name)) not in ROOM_KINDS:
-            return []
+            return [key for key, own in given.items() if name in ROOM_WORDS and f" {name} " in f" {own} "]
         lags = {
-            key: own.max() - own[ROOM_KINDS.index(kind)] for key, own in self._cosines.items() if key not in self.given
+            key: own.max() - own[ROOM_KINDS.index(kind)]
+            for key, own in self._cosines.items()
+            if not kind_in(given.get(key, ""))
         }
         # A meeting room and a dining room look much alike, so a close second will do where none comes first.
-        return [key for key, lag in lags.items() if lag == min(lags.values()) < CLOSE_SECOND]
+        return [key for key in self._rows if self.kind(key) == kind] or [
+            key for key, lag in lags.items() if lag == min(lags.values()) < CLOSE_SECOND
+        ]
 
     def is_room(self, name: str) -> bool:
-        return name in ROOM_KINDS or name in ROOM_SYNONYMS or bool(self.called(name))
+        return name in ROOM_WORDS or bool(self.called(name))
 
-    @staticmethod
-    def phrase(name: str) -> str:
-        return name if re.fullmatch(r"(?:place|room) \d+|.*'s .*", name) else f"the {name}"
+    def that_look(self, place_ids: list[int], quality: str) -> list[int]:
+        """The one of these that is most of a colour or material, if that is among its plainest."""
+        choices = COLOURS if quality in COLOURS else MATERIALS
+        leads = {key: self._qualities(key, tuple(choices)) for key in place_ids}
+        at = choices.index(quality)
+        plain = [key for key, own in leads.items() if (own > own[at]).sum() < PLAINEST]
+        return [max(plain, key=lambda key: leads[key][at] - leads[key].mean())] if plain else []
+
+    def quality(self, place_id: int, choices: list[str]) -> str:
+        return choices[int(self._qualities(place_id, tuple(choices)).argmax())]
+
+    def _qualities(self, place_id: int, choices: tuple[str, ...]) -> np.ndarray:
+        texts = embed_nouns(self._inventory.components.models, [f"{one} {self.kind(place_id)}" for one in choices])
+        return texts @ self._search.moments[self._rows[place_id]].mean(0)
+
+    def _is_piece_of(self, place_id: int, other_id: int) -> bool:
+        """They are of one kind, with no name or walked doorway to tell them apart."""
+        inventory, both = self._inventory, (place_id, other_id)
+        is_walked_into = any(
+            inventory.keyframes[one.keyframe_id].shot_id < one.keyframe_id
+            for one in inventory.visits
+            if one.place_id in both
+        )
+        return self.kind(place_id) == self.kind(other_id) and not is_walked_into and self.given.keys().isdisjoint(both)

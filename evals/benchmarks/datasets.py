@@ -15,6 +15,7 @@ from ...sensors.errors import HippocamError
 from ...sensors.runtime.checkpoints import download
 from .layouts import LAYOUTS, Row, layout_rows
 from .metrics import is_count, split_of, truth_of
+from .spatial import TASK, spatial_rows
 
 TABLES = ["test*.parquet", "data/test*.parquet", "test*.jsonl"]
 
@@ -80,7 +81,9 @@ class Dataset:
         # VSI-Bench keeps its full table beside parts of it.
         tables = [table for table in tables if table.stem == "test"] or tables
         rows = [row for table in tables for row in read_rows(table)]
-        rows = [row for row in rows if row.get("question_type", "object_counting") == "object_counting"]
+        if suite == "spatial" and not (rows := spatial_rows(rows)):
+            raise HippocamError(f"{location} has no row with a question_type of VSI-Bench's")
+        rows = [row for row in rows if TASK in row or row.get("question_type", "object_counting") == "object_counting"]
         for row in rows:
             _check(row, suite, location)
         return rows
@@ -141,7 +144,7 @@ def _parsed(line: str, where: str) -> Row:
 def _check(row: Row, suite: str, location: str) -> None:
     if not (row.get("question") and (row.get("video_path") or {"dataset", "scene_name"} <= set(row))):
         raise HippocamError(f"{location}: a row needs a question and a video_path, and one has only {', '.join(row)}")
-    if (is_count(row) or isinstance(truth_of(row), list)) != (suite == "count"):
+    if TASK not in row and (is_count(row) or isinstance(truth_of(row), list)) != (suite == "count"):
         raise HippocamError(f"{location} is not a {suite} dataset: it has the answer {truth_of(row)!r}")
     if len(row.get("query_times") or ()) != len(row.get("answers") or ()):
         raise HippocamError(f"{location}: {video_of(row)} has unequal numbers of query_times and answers")

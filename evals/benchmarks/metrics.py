@@ -11,6 +11,7 @@ import numpy as np
 
 from ...sensors.errors import HippocamError
 from .figures import figures, scenes_right, temporal_iou
+from .spatial import NUMBERS, TASK, as_number, first_word, task_scores, task_weights
 
 # As float64 these make errors of exactly 20% and 45% fail their own threshold. Published scores depend on that.
 THRESHOLDS = np.linspace(0.5, 0.95, 10)
@@ -50,6 +51,10 @@ def score_row(row: Mapping[str, Any]) -> float:
     if row.get("scenes"):
         return float(all(scenes_right(row)))
     truth, prediction = truth_of(row), row.get("prediction")
+    if row.get(TASK) in NUMBERS:
+        return 0.0 if (number := as_number(prediction)) is None else mean_relative_accuracy(number, float(truth))
+    if TASK in row:
+        return float(first_word(prediction).casefold() == str(truth).casefold())
     if isinstance(truth, list):
         replies = _listed(prediction)
         return sum(_count_score(reply, answer) for reply, answer in zip(replies, truth)) / len(truth)
@@ -75,16 +80,20 @@ def _listed(prediction: object) -> list[object]:
 def summarise(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """The score from 0 to 100 and its 95% bootstrap interval over questions, with mean counts where there are any."""
     scores = np.array([score_row(row) for row in rows])
-    rng = np.random.default_rng(0)
-    means = [rng.choice(scores, len(scores)).mean() for _ in range(RESAMPLES)]
+    rng, weights = np.random.default_rng(0), task_weights(rows)
+    draws = (rng.choice(len(scores), len(scores)) for _ in range(RESAMPLES))
+    means = [np.average(scores[own], weights=weights[own]) for own in draws]
     summary = {
-        "score": round(100 * float(scores.mean()), 2),
+        "score": round(100 * float(scores @ weights), 2),
         "interval": (100 * np.percentile(means, [2.5, 97.5])).round(2).tolist(),
         "questions": len(rows),
     }
     if more := figures(rows, scores.tolist()):
         summary["figures"] = more
-    if counts := [(parse_count(row.get("prediction")) or 0, float(truth_of(row))) for row in rows if is_count(row)]:
+    if TASK in rows[0]:
+        tasks = task_scores([row[TASK] for row in rows], scores.tolist())
+        summary["figures"] = {task: round(100 * score, 2) for task, score in tasks.items()}
+    elif counts := [(parse_count(row.get("prediction")) or 0, float(truth_of(row))) for row in rows if is_count(row)]:
         summary["mean_prediction"], summary["mean_truth"] = np.mean(counts, axis=0).round(2).tolist()
     return summary
 
@@ -105,3 +114,13 @@ def best_constant(truths: Sequence[float]) -> int:
     values, repeats = np.unique(truths, return_counts=True)
     guesses = range(int(values[-1]) + 1)
     return max(guesses, key=lambda guess: repeats @ [mean_relative_accuracy(guess, value) for value in values])
+
+
+def best_reply(rows: Sequence[Mapping[str, Any]]) -> str | float:
+    """The one reply that scores best on these rows: a count, or for VSI-Bench's tasks any number or a letter."""
+    if TASK not in rows[0]:
+        return best_constant([float(one) for row in rows for one in np.ravel(truth_of(row))])
+    guesses = sorted({str(truth_of(row)) for row in rows})
+    if rows[0][TASK] in NUMBERS:
+        guesses += [f"{float(one) * factor:.3g}" for one in guesses for factor in (0.9, 0.96, 1.04, 1.1)]
+    return max(guesses, key=lambda guess: sum(score_row({**row, "prediction": guess}) for row in rows))

@@ -16,7 +16,7 @@ from ...sensors.data.frames import Frame
 from ...sensors.errors import HippocamError
 from ...sensors.sources.opening import open_source
 from ..benchmarks.datasets import Dataset, Question, Row, showing_of, video_of
-from ..benchmarks.metrics import best_constant, split_of, truth_of
+from ..benchmarks.metrics import best_reply, split_of
 from ..benchmarks.variants import Variant, as_shown
 from ..methods.base import BestConstant, Method, Reply
 from .bench import Bench
@@ -36,7 +36,7 @@ class Showing:
     title: str
     rows: dict[str, list[Row]]
     variant: Variant | None
-    constants: dict[str, int]
+    constants: dict[str, str | float]
 
 
 class Outcome(NamedTuple):
@@ -48,7 +48,7 @@ class Outcome(NamedTuple):
 class Sitting:
     """One method answering the questions on one video."""
 
-    def __init__(self, method: Method, rows: list[Row], constants: dict[str, int]) -> None:
+    def __init__(self, method: Method, rows: list[Row], constants: dict[str, str | float]) -> None:
         self.method, self.rows = method, list(rows)
         self.seconds = 0.0
         self._constants = constants
@@ -96,12 +96,12 @@ class Sitting:
 
 def showings(rows: list[Row], folders: Mapping[str, RunFolder], variant: Variant | None) -> list[Showing]:
     """What is left to do, for the method of each folder."""
-    by_video, truths = defaultdict[str, list[Row]](list), defaultdict[str, list[float]](list)
+    by_video, by_split = defaultdict[str, list[Row]](list), defaultdict[str, list[Row]](list)
     for row in rows:
         by_video[showing_of(row)].append(row)
         if "constant" in folders:
-            truths[split_of(row)] += np.ravel(truth_of(row)).astype(float).tolist()
-    constants, found = {split: best_constant(own) for split, own in truths.items()}, []
+            by_split[split_of(row)].append(row)
+    constants, found = {split: best_reply(own) for split, own in by_split.items()}, []
     for number, (title, own) in enumerate(by_video.items(), 1):
         lacking = {name: left for name, folder in folders.items() if (left := list(filter(folder.lacks, own)))}
         found += [Showing(f"{number}/{len(by_video)} {title}", lacking, variant, constants)] * bool(lacking)

@@ -59,7 +59,7 @@ class Method(ABC):
     `answer` is called at each streaming query's time, and before `end` for the other questions.
     """
 
-    suites: ClassVar[Sequence[str]] = ("count", "recall", "two_needle", "order", "clavi", "causal")
+    suites: ClassVar[Sequence[str]] = ("count", "recall", "two_needle", "order", "clavi", "causal", "spatial")
     defaults: ClassVar[Mapping[str, Any]] = {}
     """The options that `--option` may set."""
     watches: ClassVar[bool] = True
@@ -98,9 +98,9 @@ class Method(ABC):
 class BestConstant(Method):
     """The harness sets `value` for each split from that split's answers, so no constant could score more."""
 
-    suites = ("count",)
+    suites = ("count", "spatial")
     watches = False
-    value = 0
+    value: str | float = 0
 
     def answer(self, question: Question) -> Reply:
         return self.value

@@ -6,8 +6,9 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ...agent.language.planner import plan
-from ...agent.language.plans import Kind
+from ...agent.language.planner import Terms, plan
+from ...agent.language.queries import Count
+from ...agent.language.selections import Objects
 from ...agent.language.text_embeddings import embed_words
 from ...agent.language.vocabulary import Vocabulary, vocabulary_text
 from ...agent.language.wording import Wording
@@ -36,12 +37,13 @@ class Detecting(Perceiving):
 
     def are(self, proposals: Sequence[Proposal], question: Question) -> np.ndarray | None:
         """Which proposals are best described by the question's noun."""
-        asked = plan(Wording.of(question.text), self._vocabulary.meanings)
-        if asked.kind != Kind.COUNT or not proposals:
-            return None if asked.kind != Kind.COUNT else np.zeros(0, bool)
+        asked = plan(Wording.of(question.text), Terms(self._vocabulary.meanings)).query
+        if not isinstance(asked, Count) or not proposals:
+            return np.zeros(0, bool) if isinstance(asked, Count) else None
+        nouns = [one.noun for one in asked.walk() if isinstance(one, Objects)]
         odds = odds_of(proposals, self._lexicon)
-        known = np.any([self._vocabulary.mask(noun) for noun in asked.subjects], axis=0)[odds.argmax(1)]
-        if new := [noun for noun in asked.subjects if noun not in self._vocabulary.meanings]:
+        known = np.any([self._vocabulary.mask(noun) for noun in nouns], axis=0)[odds.argmax(1)]
+        if new := [noun for noun in nouns if noun not in self._vocabulary.meanings]:
             return known | (
                 (joint_embeddings_of(proposals) @ embed_words(self.models, new).joint.T).max(1) > odds.max(1)
             )

@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from ...agent.agent import Agent
-from ...agent.language.plans import Kind
 from ...agent.settings import DEFAULT_MODELS, Settings
 from ...sensors.data.captions import sentences_of
 from ...sensors.data.frames import Frame
@@ -50,7 +49,7 @@ class Hippocam(Perceiving):
         answer = self._agent.ask("\n".join([question.text, *question.options]))
         self.moments = [item.time_s for item in answer.evidence]
         if question.parts and self.moments:
-            has_two = answer.steps[0].startswith(f"Plan: {Kind.WHY}") or question.parts == 2
+            has_two = answer.steps[0].startswith("Plan: Why") or question.parts == 2
             return question.naming([bisect_right(question.scene_starts_s, at) for at in self.moments[: 1 + has_two]])
         return ("yes" if answer.value else "no") if isinstance(answer.value, bool) else answer.value
 

@@ -46,8 +46,9 @@ class Layout:
     floor_rows: np.ndarray
     """For each room of the world map: its outline's centre, size and yaw, and the rest of `Floor`."""
     detection_ids: list[int]
-    """The clearest of each instance. It stays with the instance's position through the user's corrections."""
+    """The clearest of each instance that the map shows. It stays with its position through the user's corrections."""
     box_rows: np.ndarray
+    """For each of those: its centre, size and yaw, and the number of views that it is fitted to."""
 
     @cached_property
     def floors(self) -> list[Floor]:
@@ -58,6 +59,11 @@ class Layout:
         if (row := self._rows.get(instance.detection_ids[0])) is not None:
             return _box(self.box_rows[row].tolist())
         return _box([*self.to_level(np.array(instance.position)).tolist(), *[2**0.5 * instance.radius] * 3, 0.0])
+
+    def views_of(self, instance: Instance) -> int:
+        """An instance has a box on each map that shows it, though it has its position on only one."""
+        row = self._rows.get(instance.detection_ids[0])
+        return int(instance.map_id == self.map_id) if row is None else int(self.box_rows[row, 7])
 
     def to_level(self, points: np.ndarray) -> np.ndarray:
         return (points - self.world_from_level[:3, 3]) @ self.world_from_level[:3, :3]
@@ -83,10 +89,13 @@ def lay_out(
         else np.zeros(9)
         for room in range(rooms.max() + 1)
     ])  # fmt: skip
-    instances, boxes = [one for one in instances if one.map_id == world_map.id], np.empty((0, 7))
-    if observations and instances:
-        seen_from = np.searchsorted(world_map.keyframe_ids, [one.arrival_id for one in instances])
-        boxes = _boxes(observations, instances, floors[rooms[seen_from.clip(max=len(rooms) - 1)], 6])
+    shown, boxes = {}, np.empty((0, 8))
+    if observations and (shown := _rows_on(world_map, observations, instances)):
+        keys = [observations.detections[rows[0]].keyframe_id for rows in shown.values()]
+        yaws = floors[rooms[np.searchsorted(world_map.keyframe_ids, keys)], 6]
+        # Most things stand square to their room's walls.
+        fitted = fit_boxes(observations, list(shown.values()), _axes(yaws))
+        boxes = np.column_stack([fitted.centre, 2 * fitted.half_size, yaws, list(map(len, shown.values()))])
     floors[:, :6] *= unit
     boxes[:, :6] *= unit
     return Layout(
@@ -95,7 +104,7 @@ def lay_out(
         depth_units=unit * cameras.scales,
         usual_depth=unit * float(np.median(cameras.scales * [frame.usual_depth() for frame in builder.geometry])),
         floor_rows=floors,
-        detection_ids=[one.detection_ids[0] for one in instances],
+        detection_ids=[one.detection_ids[0] for one in shown],
         box_rows=boxes,
     )
 
@@ -134,18 +143,21 @@ def _lowest_surface(heights: np.ndarray, camera: float) -> float | None:
     return camera - float(edges[peaks[-1] : peaks[-1] + 2].mean()) if len(peaks) else None
 
 
-def _boxes(observations: Observations, instances: list[Instance], yaws: np.ndarray) -> np.ndarray:
-    """Each is fitted to its views at its last position. Most things stand square to their room's walls."""
-    row_of, row_sets = {one.id: row for row, one in enumerate(observations.detections)}, []
+def _rows_on(
+    world_map: WorldMap, observations: Observations, instances: Sequence[Instance]
+) -> dict[Instance, np.ndarray]:
+    """Each instance's detections on the map. Those of one that has moved are at its last position."""
+    row_of = {
+        observations.detections[row].id: row for row in np.flatnonzero(observations.map_ids == world_map.id).tolist()
+    }
+    found = {}
     for one in instances:
-        rows, is_late = (
-            np.array([row_of[own] for own in one.detection_ids]),
-            np.array(one.keyframe_ids) >= one.arrival_id,
-        )
-        is_here = observations.map_ids[rows] == one.map_id
-        row_sets.append(np.sort(rows[is_here & is_late] if (is_here & is_late).any() else rows[is_here]))
-    fitted = fit_boxes(observations, row_sets, _axes(yaws))
-    return np.column_stack([fitted.centre, 2 * fitted.half_size, yaws])
+        since = one.arrival_id if one.former_position else 0
+        if rows := [
+            row_of[own] for own, key in zip(one.detection_ids, one.keyframe_ids) if own in row_of and key >= since
+        ]:
+            found[one] = np.sort(rows)
+    return found
 
 
 def _axes(yaws: np.ndarray) -> np.ndarray:
