@@ -141,4 +141,10 @@ def _parser() -> argparse.ArgumentParser:
     spatial.add_argument("folder", type=Path, metavar="TAKES_OR_FOOTAGE")
     spatial.add_argument("out", type=Path, metavar="OUT")
     spatial.add_argument("--boxes", type=Path, metavar="FILE", help="the true 3D boxes of clips in the footage")
+
+    scale = commands.add_parser("scale", help="hold the scale that was estimated from RGB against a true camera path")
+    scale.add_argument(
+        "memories", nargs="+", type=Path, metavar="MEMORY", help="each of one recording, without readings"
+    )
+    scale.add_argument("--poses", required=True, type=Path, metavar="FILE", help="a TUM trajectory for each", **several)
     return parser

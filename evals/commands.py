@@ -155,6 +155,12 @@ def build_spatial(options: Namespace) -> None:
     print(f"spatial: {build_suite(rooms, options.out)} questions")
 
 
+def scale(options: Namespace) -> None:
+    from .spatial.scale import scale_table
+
+    print(scale_table(options.memories, options.poses))
+
+
 def _workshop(options: Namespace) -> Workshop:
     return Workshop(Cache(_cache_folder(options)), options.device)
 

@@ -4,11 +4,28 @@ import math
 
 from ...memory.places.estimates import Estimate
 from ..answers import Answer
+from ..graph.metric_maps import MetricMap
 from ..language.nouns import counted
 from ..language.phrasing import degree, listed
 from ..language.queries import Choice, Holds, Rank
 from ..language.selections import (
-    COLOURS, MATERIALS, Compared, Condition, Distance, Looks, Measure, Not, Number, Objects, Places, Related, Seen, Selection, Top, is_of_places,
+    COLOURS,
+    MATERIALS,
+    SURFACES,
+    Compared,
+    Condition,
+    Distance,
+    Looks,
+    Measure,
+    Not,
+    Number,
+    Objects,
+    Places,
+    Related,
+    Seen,
+    Selection,
+    Top,
+    is_of_places,
 )  # fmt: skip
 from .inquiry import Inquiry
 from .locating import spot_of
@@ -16,7 +33,6 @@ from .measuring import told
 from .members import Member, UnanswerableError, sure
 from .reading import quality_of
 from .sequence import in_order
-from .spatial import SURFACES
 
 MOST_SHOWN = 8
 
@@ -159,7 +175,9 @@ def _meeting(inquiry: Inquiry, members: list[Member], condition: Condition) -> l
         if (
             others
             and not others[0].is_place
-            and not any(selector.measures.map_of(one, other) for one in members for other in others)
+            and not any(
+                isinstance(selector.measures.map_of(one, other), MetricMap) for one in members for other in others
+            )
         ):
             raise UnanswerableError("I never saw them together, so I can't tell.")
     return sure(selector.passing(members, condition))

@@ -10,6 +10,7 @@ import networkx as nx
 from ...memory.places.boxes import Point, bearing
 from ..answers import Answer
 from ..graph.metric_maps import MetricMap
+from ..graph.sketches import Sketch
 from ..language.nouns import counted
 from ..language.phrasing import listed
 from ..language.queries import Direction, Route, Turns
@@ -17,6 +18,7 @@ from ..language.selections import Camera, Selection
 from .inquiry import Inquiry
 from .locating import with_goal
 from .measures import CAMERA
+from .measuring import SKETCHED
 from .members import Member, UnanswerableError
 
 DEGREES = {"front": 0, "front-left": 45, "left": 90, "back-left": 135, "back": 180, "back-right": -135, "right": -90, "front-right": -45}  # fmt: skip
@@ -126,7 +128,7 @@ def route(inquiry: Inquiry[Route]) -> Answer:
 
 def _placed(
     inquiry: Inquiry, parts: Sequence[Selection | Camera], from_any_view: bool = False
-) -> tuple[MetricMap, list[Member]]:
+) -> tuple[MetricMap | Sketch, list[Member]]:
     """One member for each part, the surest that a map shows together. The camera must be there unless any view will do."""
     choices = {part: [CAMERA] if isinstance(part, Camera) else inquiry.likeliest(part) for part in parts}
     needed = [own for part, own in choices.items() if not (from_any_view and isinstance(part, Camera))]
@@ -149,17 +151,24 @@ def _placed(
             )
         return [chosen[part] for part in parts]
 
-    layouts = inquiry.inventory.scene.layout_of
-    best = max(
-        sorted(common),
-        key=lambda own: min(
-            (one.belief * layouts[own].views_of(one.instance) for one in surest(own) if one.instance), default=0
-        ),
-    )
-    return inquiry.graph.geometry.on(best), surest(best)
+    def views(map_id: int) -> float:
+        layout = inquiry.inventory.scene.layout_of.get(map_id)
+        return min(
+            (one.belief * (layout.views_of(one.instance) if layout else 0.5) for one in surest(map_id) if one.instance),
+            default=0,
+        )
+
+    # A sketch has no camera on it.
+    best = max(sorted(common), key=lambda own: (own > 0 or len(needed) == len(choices), views(own)))
+    own = inquiry.graph.geometry.on(best) if best > 0 else inquiry.graph.geometry.sketch(-best)
+    assert own
+    inquiry.notes.extend([SKETCHED] * (best < 0))
+    return own, surest(best)
 
 
-def _viewpoint(inquiry: Inquiry, own: MetricMap, standing: Member, facing: Member | None) -> tuple[Point, Point]:
+def _viewpoint(
+    inquiry: Inquiry, own: MetricMap | Sketch, standing: Member, facing: Member | None
+) -> tuple[Point, Point]:
     """Where one stands, and a point straight ahead."""
     camera = inquiry.graph.geometry.camera
     if standing is not CAMERA:
@@ -168,6 +177,8 @@ def _viewpoint(inquiry: Inquiry, own: MetricMap, standing: Member, facing: Membe
                 f'Say what is faced from {inquiry.the(standing)}, as in "standing by the bed and facing the door".'
             )
         return _spot(inquiry, own, standing), _spot(inquiry, own, facing)
+    if isinstance(own, Sketch):
+        raise UnanswerableError(APART)
     row = (
         own.row_of(facing.instance)
         if facing and facing.instance and isinstance(inquiry.plan, Direction)
@@ -181,7 +192,7 @@ def _viewpoint(inquiry: Inquiry, own: MetricMap, standing: Member, facing: Membe
     return (x, y), _spot(inquiry, own, facing) if facing else (x + step_x, y + step_y)
 
 
-def _spot(inquiry: Inquiry, own: MetricMap, member: Member) -> Point:
+def _spot(inquiry: Inquiry, own: MetricMap | Sketch, member: Member) -> Point:
     return inquiry.selector.measures.box(member, own).centre[:2]
 
 

@@ -14,7 +14,7 @@ from ..inventory.inventory import Inventory
 from ..language import queries
 from ..language.nouns import plural
 from ..language.planner import Reading, Terms, plan
-from ..language.queries import Describe, Query, Several
+from ..language.queries import Describe, Query, Several, Whether
 from ..language.records import QueryError, Record, concrete
 from ..language.selections import Objects, Places
 from ..language.spelling import english_words
@@ -37,6 +37,7 @@ ANSWERERS: dict[type[Query], Callable[[Inquiry[Any]], Answer]] = {
     queries.Choice: comparing.choice,
     queries.Rank: comparing.rank,
     queries.Measured: measuring.measured,
+    queries.Difference: measuring.difference,
     queries.Where: locating.where,
     queries.BeenHere: locating.been_here,
     queries.Direction: directions.direction,
@@ -44,7 +45,6 @@ ANSWERERS: dict[type[Query], Callable[[Inquiry[Any]], Answer]] = {
     queries.Turns: directions.turns,
     queries.Changes: needles.what_changed,
     queries.Unusual: needles.unusual,
-    queries.Whether: needles.whether,
     queries.Appearances: needles.appearances,
     queries.Elsewhere: needles.elsewhere,
     queries.When: sequence.when,
@@ -77,7 +77,9 @@ class Conversation:
     def answer(self, question: str | Query, inventory: Inventory) -> Answer:
         graph, steps = self.graph(inventory), []
         if isinstance(question, Query):
-            if type(question) not in (*ANSWERERS, Several) or any(isinstance(one, Describe) for one in question.walk()):
+            if type(question) not in (*ANSWERERS, Several, Whether) or any(
+                isinstance(one, Describe) for one in question.walk()
+            ):
                 raise QueryError("a question for the pictures must be asked in words")
             read, text, question = Reading(question), repr(question), repr(question)
         else:
@@ -107,6 +109,16 @@ class Conversation:
             evidence = [item for one in answers for item in one.evidence]
             return Answer(
                 question, " ".join(one.text for one in answers), [one.value for one in answers], None, steps, evidence
+            )
+        if isinstance(query, Whether):
+            inner = replace(query.of, place=query.of.place or query.place, time=query.of.time or query.time)
+            answer, self._last = self._carried_out(inner, question, text, graph, steps), replace(query, options={})
+            if answer.value is None:
+                return answer
+            return replace(
+                answer,
+                text=f"{'No' if answer.value == 'nothing' else 'Yes'}. {answer.text}",
+                value=answer.value != "nothing",
             )
         self._last, topic, self._topic = replace(query, options={}), self._topic, []
         try:

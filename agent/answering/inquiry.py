@@ -10,7 +10,7 @@ from ..graph.scene_graph import SceneGraph
 from ..inventory.inventory import Inventory
 from ..language.nouns import indefinite, nouns_in
 from ..language.phrasing import Phrasing, is_proper
-from ..language.selections import Selection
+from ..language.selections import Either, Selection
 from ..language.times import clock_text
 from ..retrieval.places import PlaceNames
 from ..retrieval.search import Glimpse, Search
@@ -27,6 +27,8 @@ ABSTRACT = set(
     cause name kind type sort number day wall floor ceiling ground background light lighting style mood one bit lot few
     other story part while title brand model make text pattern condition state""".split()  # noqa: SIM905
 )
+# "The sofa" may be any whose belief is within this of the surest one's. One further behind is more likely a mistake.
+RIVAL = 0.15
 Asked = TypeVar("Asked")
 
 
@@ -80,7 +82,9 @@ class Inquiry(Generic[Asked]):
     def likeliest(self, selection: Selection) -> list[Member]:
         """The sure ones. A question that measures a thing says that there is one, so a doubtful one will do, with a note."""
         try:
-            return self.selector.needed(selection)
+            found = self.selector.needed(selection)
+            is_one = not (getattr(selection, "is_plural", False) or isinstance(selection, Either))
+            return [one for one in found if not is_one or one.belief > found[0].belief - RIVAL]
         except UnseenError:
             if not (doubtful := self.selector.select(selection)[:1]):
                 raise

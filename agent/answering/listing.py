@@ -9,7 +9,19 @@ from ..language.nouns import counted
 from ..language.phrasing import is_proper, listed
 from ..language.queries import Group, Summary, Which
 from ..language.selections import (
-    ANYTHING, COLOURS, Camera, Distance, Number, Objects, Places, Related, Selection, Status, Top, is_of_places,
+    ANYTHING,
+    COLOURS,
+    Camera,
+    Distance,
+    Number,
+    Objects,
+    Places,
+    Related,
+    Seen,
+    Selection,
+    Status,
+    Top,
+    is_of_places,
 )  # fmt: skip
 from .inquiry import Inquiry
 from .measuring import told
@@ -156,7 +168,8 @@ def _top(inquiry: Inquiry, members: list[Member], top: Top) -> Answer:
             for name, one in zip(names, members)
         ]
     )
-    evidence = list(map(inquiry.scaled, members))
+    named, end = list(dict.fromkeys(named)), {Seen("first"): 0, Seen("last"): -1}.get(measure)
+    evidence = [inquiry.scaled(one, None if end is None else inquiry.scope.views(one)[end]) for one in members]
     if isinstance(measure, Number) and first.is_place:
         evidence += [
             inquiry.evidence(one) for one in sure(inquiry.selector.select(measure.of)) if one.place_id == first.place_id
@@ -165,7 +178,7 @@ def _top(inquiry: Inquiry, members: list[Member], top: Top) -> Answer:
         evidence.append(inquiry.scaled(inquiry.selector.measures.distances([first], measure)[first][1]))
     said, amount = inquiry.phrasing.said(top), told(inquiry, first, measure)
     verb = (
-        ("has" if len(members) == 1 else "each have")
+        ("has" if len(named) == 1 else "each have")
         if said.startswith("with ")
         else "is"
         if len(members) == 1
@@ -173,7 +186,7 @@ def _top(inquiry: Inquiry, members: list[Member], top: Top) -> Answer:
     )
     return inquiry.answer(
         f"{listed(named)} {verb} {said.removeprefix('with ')}{inquiry.scope_text}: {amount}.",
-        ", ".join(names),
+        ", ".join(dict.fromkeys(names)),
         evidence,
     )
 

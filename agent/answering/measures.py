@@ -8,6 +8,7 @@ from ...memory.places.boxes import Box
 from ...memory.places.estimates import Estimate
 from ..graph.metric_maps import MetricMap
 from ..graph.scene_graph import SceneGraph
+from ..graph.sketches import SKETCH_ERROR_M, Sketch
 from ..language.selections import Camera, Distance, Measure, Number, Seen, Selection, Size
 from .members import Member, sure
 from .scope import Scope
@@ -90,24 +91,30 @@ class Measures:
             len(runs) if what == "times" else sum(scope.end_s(run[-1]) - scope.start_s(run[0]) for run in runs)
         )
 
-    def map_of(self, *members: Member) -> MetricMap | None:
-        """The one that shows them all best."""
-        if all(one.instance for one in members):
-            return self._graph.geometry.shared(*(one.instance for one in members if one.instance))
+    def map_of(self, *members: Member) -> MetricMap | Sketch | None:
+        """The one that shows them all best, or failing any, the sketch of their place."""
+        geometry = self._graph.geometry
+        if all(one.instance for one in members) and (
+            shared := geometry.shared(*(one.instance for one in members if one.instance))
+        ):
+            return shared
         common = set.intersection(*(set(self.maps_of(one)) for one in members))
-        return self._graph.geometry.on(min(common)) if common else None
+        return None if not common else geometry.on(best) if (best := max(common)) > 0 else geometry.sketch(-best)
 
-    def box(self, member: Member, own: MetricMap) -> Box:
+    def box(self, member: Member, own: MetricMap | Sketch) -> Box:
         """The member must be on the map."""
         if member.instance:
             return own.body(member.instance).box
         found = self._located(member)
         assert found
-        return own.outline(found[1]) if member.is_place else Box(tuple(own.path[found[1]].tolist()))
+        return found[0].outline(found[1]) if member.is_place else Box(tuple(found[0].path[found[1]].tolist()))
 
     def maps_of(self, member: Member) -> list[int]:
+        """With the sketch of its place, if it is on that."""
         if member.instance:
-            return self._graph.geometry.maps_of(member.instance)
+            sketch = self._graph.geometry.sketch(member.place_id)
+            sketched = [sketch.id] if sketch and member.instance.map_id in sketch.placings else []
+            return [*self._graph.geometry.maps_of(member.instance), *sketched]
         return [found[0].id] if (found := self._located(member)) else []
 
     def _located(self, member: Member) -> tuple[MetricMap, int] | None:
@@ -126,11 +133,13 @@ class Measures:
 
     def _size_of_place(self, place_id: int, side: str) -> Estimate | None:
         found = self._graph.geometry.room(place_id)
-        if not (found and (area := found[0].area(found[1]))) or side in ("height", "elevation"):
+        if found is None or side in ("height", "elevation"):
             return None
+        area = found[0].area(found[1], self._graph.places.kind(place_id))
         if side in ("size", "area"):
             return area
-        shape = max(sides := found[0].outline(found[1]).size[:2]) / min(sides)
+        sides = found[0].outline(found[1]).size[:2]
+        shape = max(sides) / min(sides) if min(sides) else 1.0
         return Estimate(
             math.sqrt(area.value * (shape if side in ("length", "longest") else 1 / shape)), area.error / math.sqrt(2)
         )
@@ -154,5 +163,6 @@ class Measures:
         return {one: Estimate(counts[one.place_id if one.is_place else one.instance]) for one in members}
 
 
-def _with_errors(metres: float, own: MetricMap) -> Estimate:
+def _with_errors(metres: float, own: MetricMap | Sketch) -> Estimate:
+    metres = math.hypot(metres, SKETCH_ERROR_M) if isinstance(own, Sketch) else metres
     return Estimate(metres, math.hypot(own.scale.metres.error, POSITION_ERROR_M / max(metres, 2 * POSITION_ERROR_M)))

@@ -2,14 +2,15 @@
 
 import math
 
-from ...memory.places.estimates import Estimate
+from ...memory.places.estimates import RANGE_DEVIATIONS, Estimate
 from ..answers import Answer
 from ..graph.metric_maps import MetricMap
 from ..graph.scale import ESTIMATED, MEASURED
+from ..graph.sketches import Sketch
 from ..language.nouns import counted
-from ..language.phrasing import listed
-from ..language.queries import Measured
-from ..language.selections import Distance, Measure, Number, Places, Seen, Selection, Size
+from ..language.phrasing import degree, listed
+from ..language.queries import Difference, Measured
+from ..language.selections import HERE, Distance, Measure, Number, Places, Seen, Selection, Size
 from ..language.units import METRES, SECONDS
 from .inquiry import Inquiry
 from .measures import CAMERA, POSITION_ERROR_M
@@ -19,6 +20,7 @@ ADJECTIVES = {
     "height": "tall", "length": "long", "width": "wide", "depth": "deep", "longest": "along its longest side",
     "area": "in area", "elevation": "above the floor",
 }  # fmt: skip
+SKETCHED = "No one map shows them together, so this is rough: I pieced it together from separate views."
 NO_SCALE = "I can't tell the scale from so little. Depth, poses or one stated size would give it."
 
 
@@ -40,6 +42,31 @@ def measured(inquiry: Inquiry[Measured]) -> Answer:
     )
 
 
+def difference(inquiry: Inquiry[Difference]) -> Answer:
+    plan, measures = inquiry.plan, inquiry.selector.measures
+    inquiry.topic = members = [inquiry.likeliest(one)[0] for one in (plan.of, plan.than)]
+    side = plan.measure.side if plan.measure.side != "size" else "area" if members[0].is_place else "longest"
+    first, second = (measures.size(one, side) for one in members)
+    if not (first and second):
+        raise UnanswerableError("I can't measure that of them both.")
+    _note_scale(inquiry, measures.map_of(members[0]))
+    lead, power = first.value - second.value, 1 + (side == "area")
+    error = math.hypot(first.value * first.error, second.value * second.error)
+    words, number, _ = _in_unit(Estimate(abs(lead), error), plan.unit, power)
+    size, margin = METRES[plan.unit or "m"] ** power, RANGE_DEVIATIONS * error
+    each = listed(
+        [
+            f"{inquiry.the(one)} is {_about(own, plan.unit, power)} {ADJECTIVES[side]}"
+            for one, own in zip(members, (first, second))
+        ]
+    )
+    text = f"{inquiry.the(members[0])} is {words} {degree(plan.measure, lead > 0)}, give or take {_rounded(margin / size, 1):g}: {each}."
+    spread = round((lead - margin) / size, 2), round((lead + margin) / size, 2)
+    return inquiry.answer(
+        text, math.copysign(number, lead) if plan.unit else words, map(inquiry.scaled, members), spread
+    )
+
+
 def told(inquiry: Inquiry, member: Member, measure: Measure, value: Estimate | None = None) -> str:
     """A measure of one member in a few words. It must be one that can be measured."""
     measures = inquiry.selector.measures
@@ -51,7 +78,7 @@ def told(inquiry: Inquiry, member: Member, measure: Measure, value: Estimate | N
             return f"seen at {inquiry.when(inquiry.scope.views(member)[0 if measure.what == 'first' else -1])}"
         return counted(int(value.value), "time") if measure.what == "times" else f"{value.value:.0f} s"
     if isinstance(measure, Distance):
-        return _about(value) + " away"
+        return f"{_about(value)} away" if value.value else "right against it"
     side = (
         measure.side
         if isinstance(measure, Size) and measure.side != "size"
@@ -67,9 +94,11 @@ def _size(inquiry: Inquiry[Measured], members: list[Member], side: str) -> Answe
     side = side if side != "size" else "area" if is_place else "longest" if unit else side
     if not (sizes := measures.of(members, Size(side))):  # pyright: ignore[reportArgumentType]
         raise UnanswerableError(f"I can't measure that of {inquiry.the(members[0])}.")
-    # Of several objects, the one that is known best. The floors of several places add up.
+    # Of several objects, the one that is known best. The floors of several places add up, unless they are one room.
     chosen = (
-        list(sizes) if is_place and side == "area" else [max(sizes, key=lambda one: one.belief * _views(one) ** 0.25)]
+        list(sizes)
+        if is_place and side == "area" and inquiry.plan.of != Places(HERE)
+        else [max(sizes, key=lambda one: one.belief * len(inquiry.scope.views(one)) ** 0.25)]
     )
     inquiry.topic, first, power = chosen, chosen[0], 1 + (side == "area")
     value = Estimate(sum(sizes[one].value for one in chosen), max(sizes[one].error for one in chosen))
@@ -86,7 +115,7 @@ def _size(inquiry: Inquiry[Measured], members: list[Member], side: str) -> Answe
         else "Measured its box, and weighed that against the usual size of its kind."
     )
     if side == "size":
-        sides = {own: measures.size(first, own) or value for own in ("length", "depth", "height")}
+        sides = {own: measures.size(first, own) or value for own in ("length", "height")}
         words = listed([f"{_about(own)} {ADJECTIVES[name]}" for name, own in sides.items()])
         error = max(sides["length"].error, sides["height"].error)
         return inquiry.answer(f"{subject} {words}, each give or take {100 * error:.0f}%.", words, evidence)
@@ -158,13 +187,11 @@ def shown(inquiry: Inquiry, members: list[Member], keyframe_ids: list[int]) -> t
     return member, inquiry.scope.clearest(member, [key for key in inquiry.scope.views(member) if key in keys])
 
 
-def _views(member: Member) -> int:
-    return len(member.instance.keyframe_ids) if member.instance else 1
-
-
-def _note_scale(inquiry: Inquiry, own: MetricMap | None) -> None:
+def _note_scale(inquiry: Inquiry, own: MetricMap | Sketch | None) -> None:
     if own is None or not own.scale.is_known:
         raise UnanswerableError(NO_SCALE)
+    if isinstance(own, Sketch):
+        inquiry.notes.append(SKETCHED)
     inquiry.steps.append(f"The scale of map {own.id} is {own.scale.source}, to {100 * own.scale.metres.error:.0f}%.")
     if own.scale.source == ESTIMATED:
         inquiry.notes.append("The scale is estimated from the pictures.")

@@ -2,14 +2,13 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 
 from ..answers import Answer, Evidence
 from ..inventory.changes import MOVED, NEW, PASSED
 from ..inventory.inventory import MISSING, REMOVED
 from ..language.nouns import counted, indefinite, noun_of
 from ..language.phrasing import listed
-from ..language.queries import Appearances, Changes, Elsewhere, Unusual, Whether
+from ..language.queries import Appearances, Changes, Elsewhere, Unusual
 from ..language.selections import Either, Looks, Objects, Related, Selection, is_of_places
 from ..retrieval.landmarks import landmark_of, nearness
 from ..retrieval.search import Appearance, Glimpse
@@ -111,13 +110,6 @@ def what_changed(inquiry: Inquiry[Changes]) -> Answer:
     if not told:
         return inquiry.answer(f"I noticed no such change{inquiry.scope_text}.", "nothing")
     return inquiry.answer(f"{listed(told)}.", "; ".join(phrases), evidence)
-
-
-def whether(inquiry: Inquiry[Whether]) -> Answer:
-    asked: Inquiry = replace(inquiry, plan=inquiry.plan.of)
-    answer = what_changed(asked) if isinstance(asked.plan, Changes) else unusual(asked)
-    inquiry.topic, is_so = asked.topic, answer.value != "nothing"
-    return replace(answer, text=f"{'Yes' if is_so else 'No'}. {answer.text}", value=is_so)
 
 
 def changes_told(

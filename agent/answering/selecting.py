@@ -11,14 +11,36 @@ from ..inventory.inventory import PRESENT
 from ..language.nouns import indefinite
 from ..language.phrasing import Phrasing
 from ..language.selections import (
-    ANYTHING, ANYWHERE, AllOf, Among, AnyOf, Between, Compared, Condition, Distance, Either, Looks, Measure, Not, Number, Objects,
-    Places, Previous, Related, Selection, Status, Top, is_of_places,
+    ANYTHING,
+    ANYWHERE,
+    SURFACES,
+    AllOf,
+    Among,
+    AnyOf,
+    Between,
+    Compared,
+    Condition,
+    Distance,
+    Either,
+    KindIn,
+    Looks,
+    Measure,
+    Not,
+    Number,
+    Objects,
+    Places,
+    Previous,
+    Related,
+    Selection,
+    Status,
+    Top,
+    is_of_places,
 )  # fmt: skip
 from ..language.wording import folded
 from .measures import Measures
 from .members import Member, UnanswerableError, UnseenError, sure
 from .scope import Scope
-from .spatial import SURFACES, is_between, is_on_surface, pairs
+from .spatial import is_between, is_on_surface, pairs
 
 SIGNS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le, "=": operator.eq}
 
@@ -30,7 +52,7 @@ class Selector:
         self.scope = scope
         self.measures = Measures(graph, scope, self.select, self.needed)
         given = {*map(folded, graph.places.given.values()), *graph.given_names}
-        self.phrasing = Phrasing(given, topic[0].noun if topic else "it")
+        self.phrasing = Phrasing(given, *((topic[0].noun, graph.places.label(topic[0].place_id)) if topic else ()))
         self.notes: list[str] = []
         """What the answer's text ends with."""
         self.landmarks: list[Member] = []
@@ -73,6 +95,16 @@ class Selector:
             case Among(selection):
                 keys = {one.key for one in self._anywhere.select(selection) if one.is_sure}
                 return [one for one in members if one.key in keys]
+            case KindIn(places):
+                names = [
+                    {self._graph.name(one) for one in self._graph.likely_in[own.place_id]}
+                    for own in self._anywhere.needed(places)
+                ]
+                return [
+                    one
+                    for one in members
+                    if one.instance and all(self._graph.name(one.instance) in own for own in names)
+                ]
             case Looks(quality):
                 return self._looking(members, quality)
             case Status(status):
@@ -214,9 +246,10 @@ class Selector:
 
     def _related(self, members: list[Member], condition: Related) -> list[Member]:
         relation, to, graph = condition.relation, condition.to, self._graph
-        if isinstance(to, Objects) and to.noun in SURFACES and relation in ("on", "next to") and not to.where:
+        if isinstance(to, Objects) and to.noun in SURFACES:
             if relation != "on":
                 raise UnanswerableError(f"I can tell what is on the {to.noun}, but not what is {relation} it.")
+            members = self.passing(members, AllOf(to.where)) if to.where else members
             return [one for one in members if one.instance and is_on_surface(graph, one.instance, to.noun)]
         others = self._anywhere.needed(to)
         if others[0].is_place:

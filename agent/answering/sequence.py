@@ -73,12 +73,14 @@ def order(inquiry: Inquiry[Order]) -> Answer:
     try:
         first, second = (_first_occasion(inquiry, subject) for subject in (plan.of, plan.than))
     except UnanswerableError as unseen:
+        if plan.relation == "before or after":
+            raise
         return inquiry.answer(f"No. {unseen}", False)
-    holds = first.start_s < second.start_s if plan.relation == "before" else first.start_s > second.start_s
+    found = "before" if first.start_s < second.start_s else "after" if first.start_s > second.start_s else "together"
+    value = found if plan.relation == "before or after" else found == plan.relation
+    verdict = found if isinstance(value, str) else "yes" if value else "no"
     times = [f"{one.phrase} at {inquiry.when(one.keyframe_id, one.start_s)}" for one in (first, second)]
-    return inquiry.answer(
-        f"{'Yes' if holds else 'No'}. I first saw {listed(times)}.", holds, [first.evidence, second.evidence]
-    )
+    return inquiry.answer(f"{verdict}. I first saw {listed(times)}.", value, [first.evidence, second.evidence])
 
 
 def in_order(inquiry: Inquiry[Rank]) -> Answer:

@@ -22,7 +22,6 @@ MEANINGS = {
     "next to": {NEXT_TO},
     "in": {ON, INSIDE},
 }
-SURFACES = {"floor", "ground", "wall", "ceiling"}
 # Above a door, a thing that hangs is on the ceiling.
 CEILING_M = 2.1
 

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from ...memory.objects.instances import Instance
 from ..inventory.inventory import Inventory
 from .metric_maps import MetricMap
+from .sketches import Sketch
 
 
 class Geometry:
@@ -13,7 +14,8 @@ class Geometry:
 
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
-        vars(self)["on"] = cache(self.on)
+        for method in ("on", "sketch"):
+            vars(self)[method] = cache(getattr(self, method))
 
     def on(self, map_id: int) -> MetricMap:
         return MetricMap(self._inventory, map_id, self._counted_on[map_id])
@@ -36,10 +38,15 @@ class Geometry:
             return self.on(common.pop()) if common else None
         return self.on(min(sorted(common), key=lambda own: sum(1 / layouts[own].views_of(one) for one in instances)))
 
+    def sketch(self, place_id: int) -> Sketch | None:
+        """There is none for a place that is all on one map."""
+        if len(map_ids := {map_id for map_id, _ in self._views[place_id]}) < 2:
+            return None
+        return Sketch(self._inventory, place_id, list(map(self.on, sorted(map_ids))), self._counted_on)
+
     def room(self, place_id: int) -> tuple[MetricMap, int] | None:
         """The map that shows most of a place, and the place's room on it."""
-        found = self._rooms.get(place_id)
-        return found and (self.on(found[0]), found[1])
+        return next(((self.on(map_id), room) for (map_id, room), _ in self._views[place_id].most_common(1)), None)
 
     def view(self, keyframe_id: int) -> tuple[MetricMap, int] | None:
         """A keyframe's map and its row there. A repeat stands where the view that it repeats did."""
@@ -73,9 +80,10 @@ class Geometry:
         return found
 
     @cached_property
-    def _rooms(self) -> dict[int, tuple[int, int]]:
+    def _views(self) -> dict[int, Counter[tuple[int, int]]]:
+        """For each place, its number of keyframes in each room of each map."""
         views = defaultdict[int, Counter[tuple[int, int]]](Counter)
         for world_map in self._inventory.scene.world_maps:
             for key, room in zip(world_map.keyframe_ids, world_map.rooms):
                 views[self._inventory.visit_at(key).place_id][world_map.id, room] += 1
-        return {place_id: own.most_common(1)[0][0] for place_id, own in views.items()}
+        return views

@@ -15,13 +15,12 @@ from ..inventory.naming import BELIEVED
 from ..language.units import read_size
 from .depth_witness import depth_witness
 from .scale import DRIFT_ERROR, MEASURED, STATED, Room, Scale, Specimen, estimated_scale, floor_z, measured_sides
-from .usual_sizes import ROUND, UsualSize, usual_size
+from .usual_sizes import ROUND, USUAL_ROOMS_M2, UsualSize, usual_size
 
 # A box whose outlines match a round thing's is narrower than the thing. Fitted on rendered rooms 0 to 5.
 ROUND_GAIN, SQUARE_GAIN = 1.3, 1.06
 # The error of the ratio of a box's level sides.
 SHAPE_ERROR = 0.3
-USUAL_ROOM_M2 = Estimate(18.0, 0.6)
 # The error of an outline's area when the camera has faced every way, and what it adds to have faced none.
 OUTLINE_ERROR, UNSEEN_ERROR = 0.08, 2.0
 
@@ -50,7 +49,8 @@ class MetricMap:
         level = self._floor_under(instance)
         if usual and level is not None and box.size[2] < (height := box.top - level) < usual.height_m.range[1] / metres:
             box = Box((*box.centre[:2], level + height / 2), (*box.size[:2], height), box.yaw)
-        return Body(box.scaled(metres), usual.traits if usual else ())
+        x, y, z = self.path[self.row_of(instance)].tolist()
+        return Body(box.scaled(metres), usual.traits if usual else (), (x, y, z))
 
     def sides(self, instance: Instance, noun: str | None = None) -> dict[str, Estimate]:
         """Its height, length and breadth: what was measured, drawn towards what is usual for its kind."""
@@ -71,11 +71,16 @@ class MetricMap:
         outline = self._rooms[room].floor.outline
         return replace(outline, centre=(*outline.centre[:2], self._floor_z(room))).scaled(self.scale.metres.value)
 
-    def area(self, room: int) -> Estimate | None:
-        """Square metres. The less of the room that the camera faced, the more it is taken to be of the usual size."""
-        (along, across, _), unseen = self.outline(room).size, 1 - self._rooms[room].floor.coverage
-        error = math.hypot(OUTLINE_ERROR, UNSEEN_ERROR * unseen**3, 2 * self.scale.metres.error)
-        return fused([Estimate(along * across, error), USUAL_ROOM_M2]) if along * across > 0 else None
+    def polygon(self, room: int) -> np.ndarray:
+        """(corners, 3) on its floor."""
+        corners = self.layout.floors[room].polygon
+        return np.column_stack([corners, np.full(len(corners), self._floor_z(room))]) * self.scale.metres.value
+
+    def area(self, room: int, kind: str) -> Estimate:
+        """Square metres. The less of the room that the camera faced, the more it is taken to be as its kind usually is."""
+        floor, usual = self.layout.floors[room], USUAL_ROOMS_M2.get(kind, USUAL_ROOMS_M2["room"])
+        error = math.hypot(OUTLINE_ERROR, UNSEEN_ERROR * (1 - floor.coverage) ** 2)
+        return fused([Estimate(max(floor.area, 1e-6), error) * self.scale.metres**2, usual])
 
     @cached_property
     def path(self) -> np.ndarray:
@@ -88,7 +93,7 @@ class MetricMap:
 
     def row_of(self, instance: Instance) -> int:
         """The row of its clearest view."""
-        return next((self._rows[key] for key in instance.keyframe_ids if key in self._rows), 0)
+        return next((self._row_of[key] for key in instance.keyframe_ids if key in self._row_of), 0)
 
     def to_world(self, points: object) -> list:
         """From metres in the level frame to the frame and units of evidence."""
@@ -139,7 +144,7 @@ class MetricMap:
         return found
 
     @cached_property
-    def _rows(self) -> dict[int, int]:
+    def _row_of(self) -> dict[int, int]:
         return {key: row for row, key in enumerate(self.world_map.keyframe_ids)}
 
     def _room_of(self, instance: Instance) -> int:

@@ -140,10 +140,9 @@ class SceneGraph:
     def _place(self, place_id: int) -> dict[str, Any]:
         fields: dict[str, Any] = {"kind": self.places.kind(place_id), "name": self.places.given.get(place_id)}
         if found := self.geometry.room(place_id):
-            own, outline, area = found[0], found[0].outline(found[1]), found[0].area(found[1])
-            fields["map_id"] = own.id
-            fields["outline"] = own.to_world([(*corner, outline.bottom) for corner in outline.corners])
-            fields["area_m2"] = round(area.value, 1) if area and own.scale.is_known else None
+            own, room = found
+            fields |= {"map_id": own.id, "outline": own.to_world(own.polygon(room))}
+            fields["area_m2"] = round(own.area(room, fields["kind"]).value, 1) if own.scale.is_known else None
         return fields
 
     def _object(self, instance: Instance) -> dict[str, Any]:

@@ -9,6 +9,11 @@ from ..language.vocabulary import Vocabulary
 
 # Beside the traits of `relations`: it has no square corners.
 ROUND = "round"
+USUAL_ROOMS_M2 = {
+    "room": Estimate(20, 0.9), "bathroom": Estimate(7, 0.6), "kitchen": Estimate(13, 0.55), "bedroom": Estimate(14, 0.45),
+    "office": Estimate(18, 0.65), "dining room": Estimate(18, 0.6), "living room": Estimate(23, 0.45),
+    "meeting room": Estimate(27, 0.55),
+}  # fmt: skip
 
 
 @dataclass(frozen=True)

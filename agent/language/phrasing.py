@@ -2,11 +2,36 @@
 
 import re
 from collections.abc import Container, Sequence
+from dataclasses import replace
 
 from .nouns import indefinite, plural
 from .selections import (
-    ANYTHING, ANYWHERE, HERE, AllOf, Among, AnyOf, Between, Camera, Compared, Condition, Distance, Either, Looks, Measure,
-    Not, Number, Objects, Places, Previous, Related, Seen, Selection, Size, Status, Top,
+    ANYTHING,
+    ANYWHERE,
+    HERE,
+    AllOf,
+    Among,
+    AnyOf,
+    Between,
+    Camera,
+    Compared,
+    Condition,
+    Distance,
+    Either,
+    KindIn,
+    Looks,
+    Measure,
+    Not,
+    Number,
+    Objects,
+    Places,
+    Previous,
+    Related,
+    Seen,
+    Selection,
+    Size,
+    Status,
+    Top,
 )  # fmt: skip
 
 SIGNS = {">": "more than", ">=": "at least", "<": "fewer than", "<=": "at most", "=": "exactly"}
@@ -25,15 +50,24 @@ MASS_NOUNS = {"furniture", "food", "clothing", "fruit"}
 
 
 class Phrasing:
-    """`names` are the user's own, which take no article. `it` says what the last answer was about."""
+    """`names` are the user's own, which take no article. `it` and `there` are what the last answer was about."""
 
-    def __init__(self, names: Container[str] = (), it: str = "it") -> None:
-        self._names, self._it = names, it
+    def __init__(self, names: Container[str] = (), it: str = "it", there: str = "that place") -> None:
+        self._names, self._it, self._there = names, it, there
 
     def bare(self, selection: Selection, is_many: bool = False) -> str:
         """ "red chairs in the kitchen"."""
         if isinstance(selection, Either):
-            return listed([self.bare(part, is_many) for part in selection.parts], "or")
+            # What is said of them all is said once, after the last.
+            *others, last = selection.parts
+            shared = [one for one in getattr(last, "where", ()) if not _adjective(one)]
+            others = [
+                replace(part, where=tuple(one for one in part.where if one not in shared))
+                if isinstance(part, Objects)
+                else part
+                for part in others
+            ]
+            return listed([self.bare(part, is_many) for part in (*others, last)], "or")
         assert isinstance(selection, Objects | Places | Previous)
         before = [word for one in selection.where if (word := _adjective(one))]
         after = [self.said(one) for one in selection.where if not _adjective(one)]
@@ -66,6 +100,8 @@ class Phrasing:
                 return quality
             case Status(status):
                 return STATUSES[status]
+            case KindIn(places):
+                return f"of a kind that is in {self.definite(places, True)}"
             case Between(first, second):
                 return f"between {self.definite(first)} and {self.definite(second)}"
             case Not(Compared(Number(of), ">", 0)):
@@ -111,6 +147,8 @@ class Phrasing:
             return f"with {'more' if '>' in sign else 'fewer' if '<' in sign else 'as many'} {self.bare(measure.of, True)} than {other}"
         if isinstance(measure, Seen) and measure.what == "times" and isinstance(than, int | float):
             return f"seen {SIGNS[sign]} {'once' if than == 1 else f'{than:g} times'}"
+        if isinstance(measure, Distance) and isinstance(than, int | float):
+            return f"{'over' if '>' in sign else 'within' if '<' in sign else 'just'} {than:g} m {'of' if '<' in sign else 'from'} {self.definite(measure.to)}"
         words = degree(measure, ">" in sign) if sign != "=" else "the same"
         words += (
             f" {'from' if '>' in sign else 'to'} {self.definite(measure.to)}" if isinstance(measure, Distance) else ""
@@ -121,7 +159,9 @@ class Phrasing:
 
     def _head(self, selection: Objects | Places | Previous, is_many: bool) -> str:
         if isinstance(selection, Previous):
-            return "place" if selection.as_places else plural(self._it) if is_many and self._it != "it" else self._it
+            return (
+                self._there if selection.as_places else plural(self._it) if is_many and self._it != "it" else self._it
+            )
         if isinstance(selection, Places):
             name = "this room" if selection.name == HERE else selection.name
             return plural(name) if is_many and not self._is_proper(selection) else name
@@ -133,7 +173,7 @@ class Phrasing:
 
     def _is_proper(self, selection: Selection) -> bool:
         if isinstance(selection, Previous):
-            return self._it == "it" and not selection.as_places
+            return self._it == "it" or selection.as_places
         name = selection.noun if isinstance(selection, Objects) else getattr(selection, "name", ANYTHING)
         is_numbered = getattr(selection, "id", None) is not None or bool(re.fullmatch(r"place \d+", name))
         return is_numbered or name == HERE or (name in self._names and is_proper(name))
@@ -156,4 +196,6 @@ def listed(phrases: Sequence[str], joint: str = "and") -> str:
 def _adjective(condition: Condition) -> str | None:
     if isinstance(condition, Top) and isinstance(condition.measure, Size | Seen) and condition.rank == 1:
         return degree(condition.measure, condition.extreme == "most", is_superlative=True)
+    if isinstance(condition, AnyOf) and all(isinstance(one, Looks) for one in condition.conditions):
+        return " or ".join(map(str, map(_adjective, condition.conditions)))
     return condition.quality if isinstance(condition, Looks) else None

@@ -4,15 +4,16 @@ import re
 from collections.abc import Collection, Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from textwrap import shorten
 from typing import Any
 
 from .grammar import GRAMMAR, Context
 from .nouns import plural
 from .parsing import Parse
-from .queries import Describe, Direction, Query, Rank, Several, Turns, Which, Why
+from .queries import Count, Describe, Direction, Query, Rank, Several, Turns, Which, Why
 from .records import LONGEST_PHRASE, QueryError
 from .rooms import ROOM_WORDS
-from .selections import ANYTHING, Objects, Places, Previous, Top
+from .selections import ANYTHING, Objects, Places, Previous, Top, sharing_place
 from .spelling import CHAT, SMALL_WORDS, respelled, slips
 from .times import NUMBERS, TIME
 from .wording import Wording
@@ -27,6 +28,7 @@ TWO_HOPS = re.compile(
 )
 ASKS = re.compile(r"(?:and )?(?:how|what|which|where|when|who|why|is|are|was|were|do|does|did|can|could|has|have)\b")
 SECOND_QUESTION = re.compile(r",? (?:and|but|also|then) |[,;] ")
+HAS_VERB = re.compile(r"\b(?:is|are|was|were|do|does|did|have|has)\b")
 LONGEST_SENTENCE, MOST_SENTENCES = 60, 30
 
 
@@ -115,7 +117,7 @@ class _Planner:
         if any(map(ASKS.match, unused)):
             queries = [*(self._described(one) for one in unused if ASKS.match(one)), *queries]
         if remarks := [
-            self._wording.spelled_out(one)[:60].strip(" ')")
+            shorten(self._wording.spelled_out(one).strip(" ')"), 60, placeholder="\u2026")
             for one in unused
             if not ASKS.match(one) and re.search(r"\w", one)
         ]:
@@ -153,6 +155,13 @@ class _Planner:
                 if second := self._timed(rest, after, ("sentence", "follow_up", "late_sentence")) or self._two(
                     rest, after
                 ):
+                    if (
+                        isinstance(first, Count)
+                        and isinstance(second, Count)
+                        and not HAS_VERB.search(text, 0, joint.start())
+                    ):
+                        # "How many chairs and how many tables are in the kitchen?"
+                        first = replace(first, of=sharing_place(first.of, second.of), time=first.time or second.time)
                     return _together([first, second])
         self._unread = unread
         return None
@@ -187,12 +196,14 @@ class _Planner:
 
     def _small_slips(self, text: str) -> Iterator[tuple[str, str, str]]:
         """For the first word that wasn't read, and the first of all: each small word that it may be a slip for."""
-        for word in dict.fromkeys([*self._unread.split()[:1], *text.split()[:1]]):
+        for word in dict.fromkeys(
+            [*self._unread.split()[:1], *text.split()[:1], *{"their"}.intersection(text.split())]
+        ):
             near = {*slips(word), "there" if word == "their" else ""} if word.isalpha() and 1 < len(word) < 7 else set()
             for meant in (
                 one
                 for one in SMALL_WORDS
-                if one in near and one != word and word not in ("on", "or", "off", "it", "if", "as", "at")
+                if one in near and one != word and word not in ("on", "or", "off", "it", "if", "as", "at", "and")
             ):
                 yield word, meant, re.sub(rf"\b{word}\b", meant, text, count=1)
 

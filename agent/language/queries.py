@@ -8,9 +8,13 @@ from .selections import Camera, Condition, Distance, Event, Extreme, Measure, Se
 from .times import TIME
 from .units import METRES
 
-Unit = Literal["m", "cm", "mm", "km", "in", "ft", "yd", "s", "min", "h"]
+LengthUnit = Literal["m", "cm", "mm", "km", "in", "ft", "yd"]
+Unit = LengthUnit | Literal["s", "min", "h"]
 Side = Literal["front", "front-left", "left", "back-left", "back", "back-right", "right", "front-right"]
 Turn = Literal["?", "left", "right", "back"]
+
+
+CAMERA = Camera()
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -122,6 +126,16 @@ class Measured(Query):
 
 
 @dataclass(frozen=True, repr=False)
+class Difference(Query):
+    """By how much its size is greater than another's. With a unit the value is a number."""
+
+    of: Selection
+    than: Selection
+    measure: Size
+    unit: LengthUnit | None = None
+
+
+@dataclass(frozen=True, repr=False)
 class Quality(Query):
     """Its colour or material."""
 
@@ -150,7 +164,7 @@ class Order(Query):
     """Whether one was first seen before or after another."""
 
     of: Selection | Event
-    relation: Literal["before", "after"]
+    relation: Literal["before", "after", "before or after"]
     than: Selection | Event
 
 
@@ -167,7 +181,7 @@ class Direction(Query):
     """On which side it is, for someone who stands at one thing and faces another. One choice asks yes or no."""
 
     of: Selection
-    standing: Selection | Camera = Camera()
+    standing: Selection | Camera = CAMERA
     facing: Selection | None = None
     choices: tuple[Side, ...] = ()
 
@@ -177,7 +191,7 @@ class Route(Query):
     """The way to it."""
 
     of: Selection
-    start: Selection | Camera = Camera()
+    start: Selection | Camera = CAMERA
 
 
 @dataclass(frozen=True, repr=False)
@@ -185,7 +199,7 @@ class Turns(Query):
     """The turns marked "?" in a walk. Its other steps are turns, and things to walk to."""
 
     steps: tuple[Turn | Selection, ...]
-    standing: Selection | Camera = Camera()
+    standing: Selection | Camera = CAMERA
     facing: Selection | None = None
 
     def _fault(self) -> str | None:
@@ -215,9 +229,9 @@ class Unusual(Query):
 
 @dataclass(frozen=True, repr=False)
 class Whether(Query):
-    """Whether there is any such change, or anything unusual."""
+    """Whether there is any such change, anything unusual, or a known way."""
 
-    of: Changes | Unusual
+    of: Changes | Unusual | Route
 
 
 @dataclass(frozen=True, repr=False)

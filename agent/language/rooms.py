@@ -9,6 +9,7 @@ ROOM_SYNONYMS = {
     "hall": "corridor", "hallway": "corridor", "restroom": "bathroom", "washroom": "bathroom", "yard": "garden",
     "livingroom": "living room", "family room": "living room", "boardroom": "meeting room", "bed room": "bedroom",
     "bath room": "bathroom", "dining area": "dining room", "kitchenette": "kitchen", "home office": "office",
+    "conf room": "meeting room",
 }  # fmt: skip
 # Places that pictures aren't judged to be, though a user may give one such a name.
 OTHER_ROOMS = [

@@ -13,6 +13,7 @@ Extreme = Literal["most", "least"]
 Side = Literal["height", "length", "width", "depth", "longest", "size", "area", "elevation"]
 COLOURS = ["black", "white", "grey", "brown", "beige", "red", "orange", "yellow", "green", "blue", "purple", "pink"]
 MATERIALS = ["wooden", "metal", "plastic", "leather", "fabric", "glass"]
+SURFACES = {"floor", "ground", "wall", "ceiling"}
 ANYTHING, ANYWHERE, HERE = "object", "place", "here"
 
 
@@ -180,6 +181,13 @@ class Among(Condition):
 
 
 @dataclass(frozen=True, repr=False)
+class KindIn(Condition):
+    """Each of these places has one of its kind."""
+
+    places: Selection
+
+
+@dataclass(frozen=True, repr=False)
 class AnyOf(Condition):
     conditions: tuple[Condition, ...]
 
@@ -212,3 +220,22 @@ def narrowed(selection: Selection, *conditions: Condition) -> Selection:
 
 def having(things: Selection, relation: Relation = "in") -> Condition:
     return Compared(Number(things, relation), ">", 0)
+
+
+def without_like(selection: Selection, condition: Condition) -> Selection:
+    """Less its conditions of the same sort, which this one is to replace."""
+    if isinstance(selection, Either):
+        return Either(tuple(without_like(part, condition) for part in selection.parts))
+    assert isinstance(selection, Objects | Places | Previous)
+    return replace(selection, where=tuple(one for one in selection.where if _sort(one) != _sort(condition)))
+
+
+def _sort(condition: Condition) -> object:
+    inner = condition.condition if isinstance(condition, Not) else condition
+    return (Related, is_of_places(inner.to)) if isinstance(inner, Related) else type(inner)
+
+
+def sharing_place(selection: Selection, other: Selection) -> Selection:
+    """In "more chairs than tables in the kitchen" both are there."""
+    places = [one for one in getattr(other, "where", ()) if _sort(one) == (Related, True)]
+    return narrowed(selection, *places) if places and without_like(selection, places[0]) == selection else selection

@@ -26,11 +26,14 @@ SHORT_FORMS = {
     r"\[[^\]\n]*\]|_{2,}": " ___ ",
     r"#(?=\d)": " number ",
     r"&": " and ",
+    r"\b(my|his|her|reading) glasses\b": r"\1 eyeglasses",
+    r", (?:right|correct|yes|no|(?:is|are|was|were) not (?:it|there|they))(?=\?)": "",
+    r"\b(?:anywhere|somewhere|(?:a |any )?places?) to sit(?: down| on)?\b": "seats",
 }
 # Sentences that say nothing of what is asked.
 ASIDE = re.compile(
     r"(?:these are|this is|here (?:is|are)) .*\b(?:video|frames?|clip|footage)\b.*|options?|choices?|thanks?(?: you)?|"
-    r"(?:please )?(?:answer|reply|respond|give (?:me )?(?:only |just )?(?:a|the) (?:number|letter))\b.*|hi|hello|hey"
+    r"(?:please )?(?:fill in the \w+|answer|reply|respond|give (?:me )?(?:only |just )?(?:a|the) (?:number|letter))\b.*|hi|hello|hey"
 )
 MANNERS = re.compile(
     r"^(?:(?:hey|hi|hello|yo|ok|okay|so|well|um|hmm|btw|also|then|now,|pls|plz|sorry|excuse me|hippocam|robot|please|quick question|just|roughly|approximately|"

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
-from scipy.spatial import KDTree
+from scipy.spatial import HalfspaceIntersection, KDTree
 
 from ..mapping.pose_graph import scales
 from ..objects.groups import fit_boxes
@@ -23,6 +23,9 @@ MOST_POINTS, FEWEST_POINTS = 4000, 30
 # A level with this share of the points of the fullest level is a surface, and the lowest surface is the floor.
 SURFACE = 0.06
 HEADINGS = 12
+DIRECTIONS = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+# A corner has few points, so less is cut from it than from a wall.
+CORNER_SHARES = [1, 0.2, 0.2, 0.2]
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,21 @@ class Floor:
     """Whether there was any surface below the camera. It may still be a table's."""
     coverage: float
     """The share of the compass that the camera faced."""
+    reaches: list[float]
+    """How far it reaches from the rectangle's centre in evenly spaced directions, from its first side's."""
+
+    @cached_property
+    def polygon(self) -> np.ndarray:
+        """(corners, 2): the rectangle with its empty corners cut off, anticlockwise."""
+        angles = self.outline.yaw + DIRECTIONS
+        sides = np.column_stack([np.cos(angles), np.sin(angles), -np.maximum(self.reaches, 1e-6)])
+        corners = HalfspaceIntersection(sides, np.zeros(2)).intersections
+        return corners[np.argsort(np.arctan2(corners[:, 1], corners[:, 0]))] + self.outline.centre[:2]
+
+    @property
+    def area(self) -> float:
+        x, y = self.polygon.T
+        return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
 
 
 @dataclass(frozen=True)
@@ -52,7 +70,7 @@ class Layout:
 
     @cached_property
     def floors(self) -> list[Floor]:
-        return [Floor(_box(row), bool(row[7]), row[8]) for row in self.floor_rows.tolist()]
+        return [Floor(_box(row), bool(row[7]), row[8], row[9:]) for row in self.floor_rows.tolist()]
 
     def box_of(self, instance: Instance) -> Box:
         """One that was split off, or found by a second look, has a cube as wide as it is."""
@@ -86,7 +104,7 @@ def lay_out(
     floors = np.array([
         _floor(points[is_own & (rooms[frames] == room)], cameras.positions[own], cameras.map_from_camera[own, :, 2])
         if (own := rooms == room).any()
-        else np.zeros(9)
+        else np.zeros(9 + len(DIRECTIONS))
         for room in range(rooms.max() + 1)
     ])  # fmt: skip
     shown, boxes = {}, np.empty((0, 8))
@@ -97,6 +115,7 @@ def lay_out(
         fitted = fit_boxes(observations, list(shown.values()), _axes(yaws))
         boxes = np.column_stack([fitted.centre, 2 * fitted.half_size, yaws, list(map(len, shown.values()))])
     floors[:, :6] *= unit
+    floors[:, 9:] *= unit
     boxes[:, :6] *= unit
     return Layout(
         map_id=world_map.id,
@@ -131,7 +150,12 @@ def _floor(points: np.ndarray, positions: np.ndarray, headings: np.ndarray) -> n
     faced = np.unique(np.floor(np.arctan2(headings[:, 1], headings[:, 0]) % (2 * np.pi) / (2 * np.pi) * HEADINGS))
     centre, size = (low + high)[best] @ axes[best] / 2, (high - low)[best]
     height = points[:, 2].min() if level is None else level
-    return np.array([*centre, height, *size, 0, WALL_YAWS[best], level is not None, len(faced) / HEADINGS])
+    outward = _axes(WALL_YAWS[best] + DIRECTIONS)[:, 0, :2]
+    seen, stood = (outward @ (own[:, :2] - centre).T for own in (points, positions))
+    reaches = np.maximum(
+        np.quantile(seen, 1 - BEYOND_A_WALL * np.resize(CORNER_SHARES, len(seen)), axis=1).diagonal(), stood.max(1)
+    )
+    return np.array([*centre, height, *size, 0, WALL_YAWS[best], level is not None, len(faced) / HEADINGS, *reaches])
 
 
 def _lowest_surface(heights: np.ndarray, camera: float) -> float | None:

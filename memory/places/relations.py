@@ -1,7 +1,8 @@
 """How one object stands to another, from their boxes in metres."""
 
+import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .boxes import Box
 
@@ -11,6 +12,8 @@ ON, UNDER, INSIDE, NEXT_TO, ABOVE = RELATIONS = "on", "under", "inside", "next t
 STANDS, HANGS, FITTED, HAS_LEGS, CRADLES, HOLDS = "stands", "hangs", "fitted", "legs", "cradles", "holds"
 # The usual error of a box's side.
 SLACK_M = 0.2
+# How far a box may be out along the line of sight, as a share of its distance from the camera.
+RANGE_ERROR = 0.3
 # Two things are next to each other within an arm's length.
 NEXT_TO_M = 0.7
 
@@ -19,6 +22,20 @@ NEXT_TO_M = 0.7
 class Body:
     box: Box
     traits: Collection[str] = ()
+    eye: tuple[float, float, float] | None = None
+    """Where the camera stood for its clearest view. A box is least sure along that line of sight."""
+
+    def lowered_to(self, level: float) -> "Body | None":
+        """Moved along its line of sight until it rests at a level, if it needn't go far."""
+        if self.eye is None or min(self.eye[2] - level, self.eye[2] - self.box.bottom) < SLACK_M:
+            return None
+        factor = (self.eye[2] - level) / (self.eye[2] - self.box.bottom)
+        x, y, z = (eye + factor * (own - eye) for eye, own in zip(self.eye, self.box.centre))
+        return (
+            Body(replace(self.box.scaled(factor), centre=(x, y, z)), self.traits)
+            if abs(math.log(factor)) < RANGE_ERROR
+            else None
+        )
 
 
 def relations(one: Body, other: Body) -> set[str]:
@@ -45,10 +62,13 @@ def _upon(one: Body, other: Body) -> set[str]:
     if is_over and is_loose and HANGS not in other.traits and (other.traits or base.size[2] < base.length):
         if HOLDS in other.traits and base.bottom < box.centre[2] < base.top - min(SLACK_M, base.size[2]) / 2:
             return {ON, INSIDE} if CRADLES in other.traits else {INSIDE}
-        lowest = base.bottom + SLACK_M if CRADLES in other.traits else base.top - SLACK_M
+        lowest = base.bottom + SLACK_M if CRADLES in other.traits and reach == 0 else base.top - SLACK_M
         if is_higher or CRADLES in other.traits:
             if lowest <= box.bottom <= base.top + min(SLACK_M, base.size[2]):
                 return {ON}
+    if STANDS not in one.traits and HAS_LEGS in other.traits and is_loose and (lowered := one.lowered_to(base.top)):
+        if base.reach(lowered.box.centre[:2]) == 0 and lowered.box.length < base.length:
+            return {ON}
     if is_over and HAS_LEGS in other.traits and reach == 0 and base.bottom - SLACK_M < box.top < base.top:
         return {UNDER}
     is_aligned = min(reach, box.reach(base.centre[:2])) <= SLACK_M

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..queries import Direction, Measured, Query, Route, Side, Turns, Where, Which
+from ..queries import Direction, Measured, Query, Route, Side, Turns, Where, Whether, Which
 from ..records import QueryError
 from ..selections import Camera, Distance, Either, Objects, Places, Selection, Size, having, narrowed
 from .words import BE, DO, SEE, SHOW, SITS, TELL, THE, WE, rule, table
@@ -39,7 +39,7 @@ def _which_room(place: Places, things: Selection) -> Query:
 )
 @rule(
     "question",
-    f"(find|locate|show me|point (me to|out)|look for|search for|i (can not|could not) find|i am looking for|i need|[{TELL}] the (location|position|locations|positions) of) <some>",
+    f"(find [me]|locate|show me|point (me to|out)|look for|search for|i (can not|could not) find|i am looking for|i need|[{TELL}] the (location|position|locations|positions) of) <some>",
 )
 @rule(
     "question",
@@ -50,6 +50,19 @@ def _where(some: Selection, which: Any = None, text: str = "it") -> Query:
         raise QueryError("the second sentence is about something else")
     is_many = isinstance(some, Either) or getattr(some, "is_plural", False)
     return Where(some, which or ("each" if is_many else "last"))
+
+
+@rule("question", f"{WHERE} [else] {BE} there <things>")
+def _wherever(things: Selection) -> Query:
+    return Where(things, "each")
+
+
+@rule(
+    "question",
+    f"((can|could) {WE} {GO}|{BE} there a (way|route|path)) [from <start=target>] to <any> [from <start=target>]",
+)
+def _is_there_a_way(any: Selection, start: Selection | Camera | None = None) -> Query:
+    return Whether(Route(any, start or Camera()))
 
 
 @rule("question", f"{WHERE} (can|could) {WE} sit [down]")
@@ -170,8 +183,8 @@ def _direction(thing: Selection, directions: tuple[Side, ...] = ()) -> Query:
 )
 @rule("question", f"[on] (which|what) side of <other=thing> {BE} <thing> [on]")
 def _side_of(thing: Selection, other: Selection, directions: tuple[Side, ...] = ("left", "right")) -> Query:
-    if len(directions) < 2:
-        raise QueryError("one side is a relation")
+    if not {"left", "right"}.issuperset(directions) and len(directions) < 2:
+        raise QueryError("in front of and behind are relations")
     return Direction(thing, facing=other, choices=directions)
 
 

@@ -4,7 +4,19 @@ import re
 from typing import Any
 
 from ..queries import (
-    Appearances, BeenHere, Changes, Elsewhere, Measured, Next, Order, Query, Rank, Unusual, When, Whether, Why,
+    Appearances,
+    BeenHere,
+    Changes,
+    Elsewhere,
+    Measured,
+    Next,
+    Order,
+    Query,
+    Rank,
+    Unusual,
+    When,
+    Whether,
+    Why,
 )  # fmt: skip
 from ..records import QueryError
 from ..selections import Event, Places, Seen, Selection
@@ -25,7 +37,14 @@ table("change", {
     "(changed|change|different)": None, "(moved|move)": "moved", "(new|added|appeared)": "new",
     "(gone [missing]|go missing|missing|removed|taken [away]|stolen|disappeared|disappear|vanished)": "gone",
 })  # fmt: skip
-table("sooner", {"(before|earlier than|prior to|ahead of|sooner than)": "before", "(after|later than)": "after"})
+table(
+    "sooner",
+    {
+        "(before|earlier than|prior to|ahead of|sooner than)": "before",
+        "(after|later than)": "after",
+        "(before or after|after or before)": "before or after",
+    },
+)
 table("end", {"(first|earlier|earliest|sooner)": "least", "(last|later|latest)": "most"})
 table("again", {"(again|[for] (a|the) second time)": "again"})
 table("time_unit", {"(seconds|secs)": "s", "(minutes|mins)": "min", "hours": "h"})
@@ -33,21 +52,21 @@ table("time_unit", {"(seconds|secs)": "s", "(minutes|mins)": "min", "hours": "h"
 
 @rule(
     "question",
-    f"(what|which (things|objects|items)) [{DO}|{BE}|got] [been|get|got] <change> {SINCE}",
+    f"(what|which (things|objects|items)) [{DO}|{BE}|got] [been|get|got] <change> [(to|from) <places>] {SINCE}",
     f"[{TELL}] [the|all] (changes|differences) {SINCE}",
     f"what (changes|differences) ({DO} {WE} {SEE}|{BE} there)",
 )
-def _changes(change: Any = None) -> Query:
-    return Changes(change)
+def _changes(change: Any = None, places: Selection | None = None) -> Query:
+    return Changes(change, place=places)
 
 
 @rule(
     "question",
-    f"[({DO}|{BE}) [there]] (anything|something) [been|get|got] <change> {SINCE}",
+    f"[({DO}|{BE}) [there]] (anything|something) [been|get|got] <change> [(to|from) <places>] {SINCE}",
     f"[{BE} there|{DO} {WE} {SEE}] any (changes|differences) {SINCE}",
 )
-def _any_changes(change: Any = None) -> Query:
-    return Whether(Changes(change))
+def _any_changes(change: Any = None, places: Selection | None = None) -> Query:
+    return Whether(Changes(change), place=places)
 
 
 @rule(
@@ -237,7 +256,7 @@ def _order(first: Selection | Event, sooner: Any, second: Selection | Event) -> 
 
 @rule("event", "<text>")
 def _event(text: str) -> Event:
-    if re.match(r"(?:you|i|we) (?:see|saw)\b|(?:or|and)\b", text):
+    if re.match(r"(?:you|i|we) (?:see|saw)\b|(?:or|and)\b|.*\b(?:or|and|before|after)$", text):
         raise QueryError("that is no event")
     return Event((text,))
 

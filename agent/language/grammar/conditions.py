@@ -4,8 +4,30 @@ from dataclasses import replace
 
 from ..records import QueryError
 from ..selections import (
-    HERE, AllOf, Among, AnyOf, Between, Camera, Compared, Condition, Distance, Looks, Measure, Not, Number, Objects, Places,
-    Related, Relation, Seen, Selection, Sign, Size, Status, Top, having,
+    HERE,
+    AllOf,
+    Among,
+    AnyOf,
+    Between,
+    Camera,
+    Compared,
+    Condition,
+    Distance,
+    Looks,
+    Measure,
+    Not,
+    Number,
+    Objects,
+    Places,
+    Related,
+    Relation,
+    Seen,
+    Selection,
+    Sign,
+    Size,
+    Status,
+    Top,
+    having,
 )  # fmt: skip
 from ..units import METRES
 from .words import BE, DO, ENTER, OWN, SEE, SITS, THAT, WE, rule, table
@@ -151,18 +173,23 @@ def _top_of_two(comparative: tuple[Measure, Sign]) -> Condition:
     return Top(comparative[0], "most" if comparative[1] == ">" else "least")
 
 
-@rule("condition", "(other than|except [for]|besides|apart from|excluding|not counting) <some=things>")
+@rule("exception", "(other than|except [for]|besides|apart from|excluding|not counting) <some=things>")
 @rule("place_condition", "(other than|except [for]|besides|apart from|excluding|not counting) <some=places>")
 def _except(some: Selection) -> Condition:
     return Not(Among(some))
 
 
 @rule(
-    "condition",
+    "exception",
     "(except [for]|apart from|excluding|not counting|other than) [(those|the ones) [that are] in|in] <places>",
 )
 def _except_in(places: Selection) -> Condition:
     return Not(Related("in", places))
+
+
+@rule("condition", "<exception>")
+def _excepted(exception: Condition) -> Condition:
+    return exception
 
 
 @rule("holding", "<most> <things>", "<more> <things>")
@@ -180,7 +207,7 @@ def _so_many(number: int, things: Selection, sign: Sign = "=") -> Condition:
     return Compared(Number(things), sign, number)
 
 
-@rule("holding", "(no <things>|nothing)")
+@rule("holding", "((no|not) <things>|nothing)")
 def _none(things: Selection | None = None) -> Condition:
     return Not(having(things or Objects()))
 

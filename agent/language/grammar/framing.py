@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from ..nouns import ACTORS
-from ..queries import Choice, Direction, Holds, Measured, Query, Route, Several, Turns, When, Where, Which
+from ..queries import Choice, Difference, Direction, Holds, Measured, Query, Route, Several, Turns, When, Where, Which
 from ..records import QueryError, Record
 from ..selections import (
+    SURFACES,
     Camera,
     Condition,
     Distance,
@@ -19,8 +20,8 @@ from ..selections import (
     Selection,
     is_of_places,
     narrowed,
+    without_like,
 )
-from .asking_things import without_like
 from .words import BE, DO, HOME, SEE, WE, Context, rule, table
 
 table("when_word", {"when": True})
@@ -45,10 +46,20 @@ def _in(places: Selection | None = None) -> Frame:
     return framed
 
 
+@rule("frame", "<exception>")
+def _except(exception: Condition) -> Frame:
+    def framed(query: Query) -> Query:
+        if not isinstance(of := getattr(query, "of", None), Selection):
+            raise QueryError("it selects nothing")
+        return replace(query, of=narrowed(of, exception))
+
+    return framed
+
+
 @rule("frame", "[measured|expressed|given|answer] in [square|sq] (<unit>|<unit=time_unit>)", "in <unit> squared")
 def _in_unit(unit: Any) -> Frame:
     def framed(query: Query) -> Query:
-        if not isinstance(query, Measured):
+        if not isinstance(query, Measured | Difference):
             raise QueryError("it measures nothing")
         return replace(query, unit=unit)
 
@@ -96,16 +107,10 @@ def _viewpoint(standing: Selection | None = None, facing: Selection | None = Non
     def framed(query: Query) -> Query:
         if isinstance(query, Where):
             query = Direction(query.of, place=query.place)
-        if (
-            isinstance(query, Holds)
-            and isinstance(side := query.condition, Related)
-            and side.relation in ("left of", "right of")
-        ):
-            query = Direction(query.of, facing=side.to, choices=("left" if side.relation == "left of" else "right",))
         if isinstance(query, Route) and facing:
             query = Turns(("?", query.of), place=query.place)
         if isinstance(query, Direction | Turns):
-            return replace(query, standing=standing or Camera(), facing=query.facing or facing)
+            return replace(query, standing=standing or query.standing, facing=query.facing or facing)
         if facing or standing is None or not any(isinstance(one, Camera) for one in query.walk()):
             raise QueryError("it has no point of view")
         return query.rewritten(lambda one: standing if isinstance(one, Camera) else None)
@@ -113,7 +118,7 @@ def _viewpoint(standing: Selection | None = None, facing: Selection | None = Non
     return framed
 
 
-@rule("frames", "<frame> [<rest=frames>]")
+@rule("frames", "<frame>", "<frame> <rest=frames>")
 def _frames(frame: Frame, rest: Frame | None = None) -> Frame:
     return frame if rest is None else lambda query: rest(frame(query))
 
@@ -129,6 +134,9 @@ def _framed(question: Query, before: Frame | None = None, after: Frame | None = 
         question = frame(question)
     if any(map(_is_doing, question.walk())):
         raise QueryError("boxes don't tell what people do")
+    on_surfaces = {id(one.to) for one in question.walk() if isinstance(one, Related) and one.relation == "on"}
+    if any(isinstance(one, Objects) and one.noun in SURFACES and id(one) not in on_surfaces for one in question.walk()):
+        raise QueryError("walls and floors are no objects")
     return question
 
 
@@ -147,7 +155,11 @@ def _where_and_when(some: Selection, which: Any = "last") -> Query:
     return Several((Where(some, which), When(some, which)))
 
 
-@rule("follow_up", "[and|but] [(what|how) about|same for] [the ones] (<said=conditions>|<said=place_condition>)")
+@rule(
+    "follow_up",
+    "[and|but] [(what|how) about|same for] [the ones] (<said=condition>|<said=place_condition>)",
+    "(and|but|[and] (what|how) about) <said=conditions>",
+)
 def _said_instead(said: Condition, context: Context) -> Query:
     """ "And in the white one?" """
     last = _last(context)

@@ -4,8 +4,27 @@ from dataclasses import replace
 
 from ..records import QueryError
 from ..selections import (
-    ANYTHING, ANYWHERE, HERE, Among, AnyOf, Camera, Condition, Distance, Either, Looks, Not, Objects, Places, Previous,
-    Related, Seen, Selection, Size, Status, Top, narrowed,
+    ANYTHING,
+    ANYWHERE,
+    HERE,
+    Among,
+    AnyOf,
+    Camera,
+    Condition,
+    Distance,
+    Either,
+    Looks,
+    Not,
+    Objects,
+    Places,
+    Previous,
+    Related,
+    Seen,
+    Selection,
+    Size,
+    Status,
+    Top,
+    narrowed,
 )  # fmt: skip
 from .words import HOME, THE, Context, rule, table
 
@@ -155,6 +174,11 @@ def _nearest_to(nominal: Objects, target: Selection | Camera) -> Selection:
 def _so_many(number: int, nominal: Objects, conditions: Condition | None = None) -> Selection:
     """ "The two fridges" are the fridges. The answer says how many it knows."""
     return _phrase(nominal, conditions)
+
+
+@rule("place", f"{THE} <number> <nominal=place_nominal>")
+def _so_many_places(number: int, nominal: Places) -> Selection:
+    return nominal
 
 
 @rule("things", "<first=thing>", f"<first=thing> {JOIN} <rest=things>")

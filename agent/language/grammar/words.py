@@ -28,10 +28,38 @@ THAT = "(that|which|who)"
 HOME = f"{THE} [whole|entire] (flat|house|home|apartment|building)"
 TELL = "((give|tell|show) me|list|name|what (is|are|was|were)|estimate|calculate|measure)"
 SITS = "(located|placed|kept|stored|sitting|standing|lying|hanging|mounted|sits|stands|lies|hangs|sit|stand|lie|hang|situated|positioned)"
+# Words that say only that something is there.
+THERE = f"({BE}|{DO}|{SEE}|{SHOW}|{WE}|{OWN}|{THAT}|{ENTER}|there|be|been|exist|the video|{HOME}|total|in all|together|combined|know (of|about)|around)*"
+HOW_MANY = f"(how (many|much)|total|[{TELL}] [the] [total] (number|count|amount) of|count [up] [how many])"
+WHICH = "(which|what)"
+KINDS = "(kind|kinds|type|types|sort|sorts) of"
 
 # The grammar's own words that may also be part of a noun, as in "video camera".
 FREE = {"video", "camera", "robot", "top", "side", "front", "back", "floor", "wall", "ceiling", "table", "light", "space", "home", "house", "record", "step", "stand", "square", "round", "walk", "box", "glass", "orange", "wood", "steel", "cloth", "seat", "seats", "tour", "path", "spot", "point", "scene", "picture", "flat", "hanging", "standing", "sitting", "living", "door", "building", "pair"}  # fmt: skip
+# No thing goes by these, so a phrase that ends in one has run on into a verb or an adjective, or is an abstraction.
+NO_THING = set(
+    """fit fits work works need needs use used make say says mean belong belongs match matches look looks seem seems cost
+    weigh open opened closed shut locked empty full clean dirty tidy messy broken free busy occupied available safe good
+    bad nice old same similar identical alike enough plugged switched turned running working facing placed sat
+    difference average ratio percentage fraction proportion majority half sum purpose function price value weight age
+    brand model title text style shape layout pattern condition state weather temperature mood reason problem chance
+    risk hazard time day night year way mine ours yours""".split()  # noqa: SIM905
+)
 SYNONYMS = {"wood": "wooden", "steel": "metal", "metallic": "metal", "cloth": "fabric", "violet": "purple"}
+QUANTITIES = {
+    "few",
+    "couple",
+    "plenty",
+    "too",
+    "very",
+    "quite",
+    "lot",
+    "lots",
+    "average",
+    "half",
+    "identical",
+    "matching",
+}
 LONGEST_NOUN = 4
 
 Spans = Iterator[tuple[int, Any, bool]]
@@ -61,14 +89,17 @@ def _noun(words: Sequence[str], start: int, context: Context) -> Spans:
     """Any noun can be asked about. One that the vocabulary lacks may hold no word that means something else here."""
     if isinstance(named := context.names.get(words[start]), Objects):
         yield start + 1, named, True
-    for end in range(start + 1, min(start + LONGEST_NOUN, len(words)) + 1):
+    ends = range(start + 1, min(start + LONGEST_NOUN, len(words)) + 1)
+    # A water cooler is not water.
+    known = [end for end in ends if singular(" ".join(words[start:end]), context.nouns) in context.nouns]
+    for end in range(max(known, default=ends.start), ends.stop):
         own = words[start:end]
         phrase = " ".join(own)
         noun = singular(phrase, context.nouns)
         is_plural = noun != phrase
-        if noun in context.nouns and noun not in ROOM_WORDS:
-            yield end, Objects(noun, is_plural=is_plural), True
-        elif noun in PEOPLE and not noun.startswith(("some", "any")):
+        if (noun in context.nouns and noun not in ROOM_WORDS) or (
+            noun in PEOPLE and not noun.startswith(("some", "any"))
+        ):
             yield end, Objects(noun, is_plural=is_plural), True
         elif noun_of(phrase, context.nouns) == noun and not _is_more_than_a_noun(own, noun, context):
             yield end, Objects(noun, is_plural=is_plural), False
@@ -81,6 +112,8 @@ def _is_more_than_a_noun(own: Sequence[str], noun: str, context: Context) -> boo
             for word in own
         )
         or bool(unit_of(own[-1]))
+        or not NO_THING.isdisjoint((own[-1], noun.rpartition(" ")[2]))
+        or not QUANTITIES.isdisjoint(own)
         or "of" in (own[0], own[-1])
         or (len(own) == 1 and own[0] in GRAMMAR.words)
         or any(noun.endswith(f" {room}") or noun == room for room in ROOM_WORDS)
