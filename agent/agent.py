@@ -75,7 +75,7 @@ class Agent(Core):
             self._recorder.finish()
 
     def ask(self, question: str | Query, at: float | None = None) -> Answer:
-        """Takes English or a query. `at` leaves out what was first seen later than this many seconds, counted over all sources."""
+        """Takes English or a query. `at` leaves out what was first seen after that many seconds over all sources."""
         if at is not None and not at >= 0:
             raise HippocamError(f"the time to ask at must be 0 seconds or later, not {at}")
         with self.snapshot(math.inf if at is None else at) as inventory:

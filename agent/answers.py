@@ -69,7 +69,8 @@ class Answer:
     question: str
     text: str
     value: Value
-    """A count, a measure in the unit asked for, an option's letter, yes or no, [start_s, end_s], words, or None for "I don't know"."""
+    """A count, a measure in the unit asked for, an option's letter, yes or no, [start_s, end_s], words, or None for
+    "I don't know". Several questions in one give a list of these."""
     range: tuple[float, float] | None = None
     """Of a count or a measure: the least and the most that it is likely to be."""
     steps: list[str] = field(default_factory=list)

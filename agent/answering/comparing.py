@@ -29,7 +29,7 @@ from ..language.selections import (
 )  # fmt: skip
 from .inquiry import Inquiry
 from .locating import spot_of
-from .measuring import told
+from .measuring import stated
 from .members import Member, UnanswerableError, sure
 from .reading import quality_of
 from .sequence import in_order
@@ -47,7 +47,9 @@ def holds(inquiry: Inquiry[Holds]) -> Answer:
     if len(members) == 1:
         text = f"{inquiry.the(members[0])} {said}" if is_so else ""
     else:
-        text = f"of {len(members)} {inquiry.phrasing.bare(plan.of, True)}, {'all' if len(passed) == len(members) else len(passed) or 'none'} {_predicate(inquiry, plan.condition, len(passed) != 1)}"
+        share = "all" if len(passed) == len(members) else len(passed) or "none"
+        text = f"of {len(members)} {inquiry.phrasing.bare(plan.of, True)}, {share} "
+        text += _predicate(inquiry, plan.condition, len(passed) != 1)
     parts = ["Yes" if is_so else "No", text] if text else ["No"]
     detail = _as_it_is(inquiry, shown[0], plan.condition) if len(members) == 1 or not passed else ""
     is_measured = isinstance(plan.condition, Compared) and not isinstance(plan.condition.measure, Number)
@@ -71,7 +73,8 @@ def choice(inquiry: Inquiry[Choice]) -> Answer:
         detail = _as_it_is(inquiry, members[0], inquiry.plan.conditions[0])
         return inquiry.answer(f"Neither{f': {detail}' * bool(detail)}.", "neither", [inquiry.evidence(members[0])])
     phrases = [
-        f"{inquiry.the(own[0]) if len(members) == 1 else counted(len(own), own[0].noun)} {_predicate(inquiry, one, len(own) > 1)}"
+        (inquiry.the(own[0]) if len(members) == 1 else counted(len(own), own[0].noun))
+        + f" {_predicate(inquiry, one, len(own) > 1)}"
         for one, own in met.items()
     ]
     evidence = [inquiry.evidence(one) for own in met.values() for one in own[:MOST_SHOWN]]
@@ -108,13 +111,10 @@ def rank(inquiry: Inquiry[Rank]) -> Answer:
     names = {one: inquiry.phrasing.bare(one, plan.by is None) for one in ordered}
     inquiry.topic = members = [member for one in ordered if (member := found[one][1])]
     if plan.by is None:
-        text = f"I saw {listed([f'{found[one][0].value:.0f} {inquiry.phrasing.bare(one, found[one][0].value != 1)}' for one in ordered])}"
+        numbers = {one: int(found[one][0].value) for one in ordered}
+        text = f"I saw {listed([f'{own} {inquiry.phrasing.bare(one, own != 1)}' for one, own in numbers.items()])}"
     else:
-        amounts = [
-            f"{inquiry.the(member)} {'has' if isinstance(plan.by, Number) else 'is'} {told(inquiry, member, plan.by, found[one][0])}"
-            for one in ordered
-            if (member := found[one][1])
-        ]
+        amounts = [stated(inquiry, member, plan.by, found[one][0]) for one in ordered if (member := found[one][1])]
         text = listed(amounts)
     verdict = (
         "They are level"
@@ -122,7 +122,8 @@ def rank(inquiry: Inquiry[Rank]) -> Answer:
         else listed([inquiry.phrasing.definite(one, plan.by is None) for one in best])
     )
     if isinstance(plan.by, Distance) and anchors and plan.extreme != "order":
-        verdict += f" is {degree(plan.by, plan.extreme == 'most', True)} {'from' if plan.extreme == 'most' else 'to'} {inquiry.the(anchors[0])}"
+        is_far = plan.extreme == "most"
+        verdict += f" is {degree(plan.by, is_far, True)} {'from' if is_far else 'to'} {inquiry.the(anchors[0])}"
     _note_if_close(inquiry, [found[one][0] for one in ordered[:2]])
     return inquiry.answer(
         f"{verdict}: {text}{inquiry.scope_text}.",
@@ -194,17 +195,15 @@ def _as_it_is(inquiry: Inquiry, member: Member, condition: Condition) -> str:
     """What is true of it in that respect."""
     condition = condition.condition if isinstance(condition, Not) else condition
     if isinstance(condition, Looks):
-        return f"{inquiry.the(member)} looks {quality_of(inquiry, member, COLOURS if condition.quality in COLOURS else MATERIALS)}"
+        choices = COLOURS if condition.quality in COLOURS else MATERIALS
+        return f"{inquiry.the(member)} looks {quality_of(inquiry, member, choices)}"
     if isinstance(condition, Related) and not member.is_place:
         return f"{inquiry.the(member)} is {spot_of(inquiry, member, inquiry.scope.clearest(member))}"
     if isinstance(condition, Compared | Top):
-        verb, others = "has" if isinstance(condition.measure, Number) else "is", inquiry.selector.landmarks[-1:]
+        others = inquiry.selector.landmarks[-1:]
         both = inquiry.selector.measures.of(
             [member, *others * isinstance(getattr(condition, "than", None), Selection)], condition.measure
         )
         _note_if_close(inquiry, list(both.values()))
-        return listed(
-            [f"{inquiry.the(one)} {verb} {told(inquiry, one, condition.measure, own)}" for one, own in both.items()]
-            or [""]
-        )
+        return listed([stated(inquiry, one, condition.measure, own) for one, own in both.items()] or [""])
     return ""

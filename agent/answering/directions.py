@@ -21,7 +21,10 @@ from .measures import CAMERA
 from .measuring import SKETCHED
 from .members import Member, UnanswerableError
 
-DEGREES = {"front": 0, "front-left": 45, "left": 90, "back-left": 135, "back": 180, "back-right": -135, "right": -90, "front-right": -45}  # fmt: skip
+DEGREES = {
+    "front": 0, "front-left": 45, "left": 90, "back-left": 135, "back": 180, "back-right": -135, "right": -90,
+    "front-right": -45,
+}  # fmt: skip
 TURNS = {"left": 90, "right": -90, "back": 180}
 TOLD = {"front": "straight ahead", "back": "behind"}
 # Within this of the line between two answers, a bearing doesn't settle which.
@@ -122,14 +125,15 @@ def route(inquiry: Inquiry[Route]) -> Answer:
             with_goal(inquiry, goal, start=start and start.instance) if is_from_a_spot else inquiry.scaled(goal)
         )
         if (way := evidence[-1].route) and (metres := evidence[-1].metres_per_unit):
-            text += f" It is about {metres * sum(math.dist(*step) for step in pairwise(way)):.1f} m along where I have walked to a spot by {inquiry.the(goal)}."
+            way_m = metres * sum(math.dist(*step) for step in pairwise(way))
+            text += f" It is about {way_m:.1f} m along where I have walked to a spot by {inquiry.the(goal)}."
     return inquiry.answer(text, ", ".join(labels), evidence or [inquiry.evidence(goal)])
 
 
 def _placed(
     inquiry: Inquiry, parts: Sequence[Selection | Camera], from_any_view: bool = False
 ) -> tuple[MetricMap | Sketch, list[Member]]:
-    """One member for each part, the surest that a map shows together. The camera must be there unless any view will do."""
+    """One member for each part, the surest that a map shows together, with the camera unless any view will do."""
     choices = {part: [CAMERA] if isinstance(part, Camera) else inquiry.likeliest(part) for part in parts}
     needed = [own for part, own in choices.items() if not (from_any_view and isinstance(part, Camera))]
     maps = inquiry.selector.measures.maps_of

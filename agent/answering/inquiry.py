@@ -80,7 +80,7 @@ class Inquiry(Generic[Asked]):
         return Answer(self.question, text, value, range, self.steps, list(evidence))
 
     def likeliest(self, selection: Selection) -> list[Member]:
-        """The sure ones. A question that measures a thing says that there is one, so a doubtful one will do, with a note."""
+        """The sure ones. To measure a thing is to say that there is one, so a doubtful one will do, with a note."""
         try:
             found = self.selector.needed(selection)
             is_one = not (getattr(selection, "is_plural", False) or isinstance(selection, Either))

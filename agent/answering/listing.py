@@ -1,6 +1,7 @@
 """Which things and places there are, by name, in groups, and as a summary."""
 
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import replace
 
 from ..answers import Answer
@@ -53,7 +54,11 @@ def which(inquiry: Inquiry[Which]) -> Answer:
         labels = [inquiry.places.label(one.place_id) for one in members]
         return inquiry.answer(f"{listed(labels)}.", ", ".join(labels), evidence)
     said = " ".join(filter(None, map(inquiry.phrasing.said, where)))
-    said = f"that {'is' if len(members) == 1 else 'are'} {said}" if said and not isinstance(where[0], Related) else said
+    said = (
+        f"that {'is' if len(members) == 1 else 'are'} {said}"
+        if said and not any(isinstance(one, Related) for one in where[:1])
+        else said
+    )
     phrases = _tally(inquiry, members, by_number=beside is None)
     if len(members) == 1 and " in " not in f" {said}":
         said += f"{',' * bool(said)} in {inquiry.places.label(members[0].place_id)}"
@@ -115,9 +120,7 @@ def summary(inquiry: Inquiry[Summary]) -> Answer:
             len(phrases) > MOST_KINDS
         )
         again = f", which I visited {visits} times," * (visits > 1)
-        lines.append(
-            f"In {inquiry.places.label(place.place_id)}{again} I saw {listed(phrases or ['nothing that I could name'])}."
-        )
+        lines.append(f"In {inquiry.the(place)}{again} I saw {listed(phrases or ['nothing that I could name'])}.")
     lines += [f"Ask about the other {len(places) - MOST_PLACES} by their numbers."] * (len(places) > MOST_PLACES)
     changed, _, _ = changes_told(inquiry, None, with_people=False)
     lines.append(f"Of changes, {listed(changed)}." if changed else "I noticed no change.")
@@ -136,15 +139,11 @@ def _still_there(inquiry: Inquiry, members: list[Member]) -> list[Member]:
 
 
 def _nothing(inquiry: Inquiry[Which], of: Selection, beside: Selection | None) -> Answer:
-    if beside and isinstance(of, Objects) and len(of.where) == 1:
-        nearest = Objects(of.noun, (Top(Distance(beside, "closest points"), "least"),))
-        if (
-            found := sure(inquiry.selector.select(nearest))
-            if inquiry.selector.measures.of(sure(inquiry.selector.select(Objects(of.noun))), Distance(beside))
-            else []
-        ):
-            inquiry.topic = found
-            answer = _top(inquiry, found, nearest.where[0])  # pyright: ignore[reportArgumentType]
+    if beside and of == Objects(where=getattr(of, "where", ())[:1]):
+        nearest = Top(Distance(beside, "closest points"), "least")
+        with suppress(UnanswerableError):
+            inquiry.topic = inquiry.selector.needed(Objects(where=(nearest,)))
+            answer = _top(inquiry, inquiry.topic, nearest)
             return replace(answer, text=f"I saw nothing close to {inquiry.phrasing.definite(beside)}. {answer.text}")
     is_anything = isinstance(of, Objects) and of.noun == ANYTHING
     what = inquiry.phrasing.bare(of, True)
@@ -168,7 +167,10 @@ def _top(inquiry: Inquiry, members: list[Member], top: Top) -> Answer:
             for name, one in zip(names, members)
         ]
     )
-    named, end = list(dict.fromkeys(named)), {Seen("first"): 0, Seen("last"): -1}.get(measure)
+    named, end = (
+        list(dict.fromkeys(named)),
+        {"first": 0, "last": -1}.get(measure.what) if isinstance(measure, Seen) else None,
+    )
     evidence = [inquiry.scaled(one, None if end is None else inquiry.scope.views(one)[end]) for one in members]
     if isinstance(measure, Number) and first.is_place:
         evidence += [

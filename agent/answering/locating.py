@@ -63,7 +63,8 @@ def been_here(inquiry: Inquiry[BeenHere]) -> Answer:
             [inventory.evidence_at(last)] * (last in inquiry.scope.moments),
         )
     key, old = loops[-1] if loops else (last, before[-1])
-    text = f"{'No' if is_new else 'Yes'}. This is {inquiry.places.label(now.place_id)}, and I was here at {inquiry.when(old)}."
+    text = f"This is {inquiry.places.label(now.place_id)}, and I was here at {inquiry.when(old)}."
+    text = f"{'No' if is_new else 'Yes'}. {text}"
     return inquiry.answer(
         text, not is_new, [inventory.evidence_at(one) for one in (old, key) if one in inquiry.scope.moments]
     )
@@ -124,10 +125,7 @@ def _where_each(inquiry: Inquiry[Where], members: list[Member]) -> Answer:
         ).append(one)
     ordered = sorted(spots, key=lambda spot: -len(spots[spot]))
     is_mixed, members = len({one.noun for one in members}) > 1, [one for spot in ordered for one in spots[spot]]
-    phrases = [
-        f"{listed([counted(number, noun) for noun, number in Counter(one.noun for one in spots[spot]).items()]) if is_mixed else len(spots[spot])} {spot}"
-        for spot in ordered
-    ]
+    phrases = [f"{_by_noun(spots[spot]) if is_mixed else len(spots[spot])} {spot}" for spot in ordered]
     what = f"{len(members)} {'things' if is_mixed else plural(members[0].noun)}{inquiry.scope_text}"
     text = (
         f"I saw {what}, all {ordered[0]}" if len(ordered) == 1 and not is_mixed else f"I saw {what}: {listed(phrases)}"
@@ -153,3 +151,7 @@ def _where_places(inquiry: Inquiry[Where], members: list[Member]) -> Answer:
     return inquiry.answer(
         " ".join(lines), ", ".join(places.label(one.place_id) for one in members), map(inquiry.evidence, members)
     )
+
+
+def _by_noun(members: list[Member]) -> str:
+    return listed([counted(number, noun) for noun, number in Counter(one.noun for one in members).items()])

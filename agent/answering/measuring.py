@@ -60,11 +60,17 @@ def difference(inquiry: Inquiry[Difference]) -> Answer:
             for one, own in zip(members, (first, second))
         ]
     )
-    text = f"{inquiry.the(members[0])} is {words} {degree(plan.measure, lead > 0)}, give or take {_rounded(margin / size, 1):g}: {each}."
+    text = f"{inquiry.the(members[0])} is {words} {degree(plan.measure, lead > 0)}, "
+    text += f"give or take {_rounded(margin / size, 1):g}: {each}."
     spread = round((lead - margin) / size, 2), round((lead + margin) / size, 2)
     return inquiry.answer(
         text, math.copysign(number, lead) if plan.unit else words, map(inquiry.scaled, members), spread
     )
+
+
+def stated(inquiry: Inquiry, member: Member, measure: Measure, value: Estimate) -> str:
+    verb = "has" if isinstance(measure, Number) else "is"
+    return f"{inquiry.the(member)} {verb} {told(inquiry, member, measure, value)}"
 
 
 def told(inquiry: Inquiry, member: Member, measure: Measure, value: Estimate | None = None) -> str:
@@ -103,7 +109,8 @@ def _size(inquiry: Inquiry[Measured], members: list[Member], side: str) -> Answe
     inquiry.topic, first, power = chosen, chosen[0], 1 + (side == "area")
     value = Estimate(sum(sizes[one].value for one in chosen), max(sizes[one].error for one in chosen))
     _note_scale(inquiry, measures.map_of(first))
-    subject = f"{listed(list(map(inquiry.the, chosen[:4])) + ['the rest'] * (len(chosen) > 4))} {'is' if len(chosen) == 1 else 'together are'}"
+    subject = listed(list(map(inquiry.the, chosen[:4])) + ["the rest"] * (len(chosen) > 4))
+    subject += " is" if len(chosen) == 1 else " together are"
     if len(sizes) > len(chosen):
         inquiry.notes.insert(
             0, f"That is the best seen of {len(sizes)}, at {inquiry.when(inquiry.scope.clearest(first))}."

@@ -119,7 +119,8 @@ class Selector:
                 ends = [[one.instance for one in self._anywhere.needed(own) if one.instance] for own in (first, second)]
                 return [
                     one for one in members if one.instance
-                    and any(is_between(self._graph, one.instance, a, b) for a in ends[0] if a.place_id == one.place_id for b in ends[1])
+                    and any(is_between(self._graph, one.instance, a, b)
+                            for a in ends[0] if a.place_id == one.place_id for b in ends[1])
                 ]  # fmt: skip
             case Top(measure, extreme, rank):
                 return self._top(sure(members), measure, extreme, rank)

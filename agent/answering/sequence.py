@@ -33,7 +33,8 @@ def when(inquiry: Inquiry[When]) -> Answer:
     plan, scope = inquiry.plan, inquiry.scope
     if isinstance(plan.of, Event):
         span, key = _grounded(inquiry, plan.of)
-        text = f"That happens at {inquiry.when(key, span.start_s)}, for {span.end_s - span.start_s:.0f} s. It is plainest at {inquiry.when(key)}."
+        text = f"That happens at {inquiry.when(key, span.start_s)}, for {span.end_s - span.start_s:.0f} s."
+        text += f" It is plainest at {inquiry.when(key)}."
         return inquiry.answer(
             text, _on_its_clock(inquiry, key, span.start_s, span.end_s), [inquiry.evidence(_moment(inquiry, key))]
         )
@@ -60,11 +61,8 @@ def when(inquiry: Inquiry[When]) -> Answer:
     if plan.which == "left":
         text = f"I left {what} just after {inquiry.when(key)}, having been there for {end_s - start_s:.0f} s."
     others = [inquiry.evidence(shown(inquiry, members, own[:1])[0], own[0]) for own in runs[: MOST_SHOWN - 1]]
-    text += (
-        f" {'I was also there' if is_place else 'I also saw one'} at {listed([inquiry.when(own[0]) for own in runs[:3]] + ['other times'] * (len(runs) > 3))}."
-        if runs
-        else ""
-    )
+    times = [inquiry.when(own[0]) for own in runs[:3]] + ["other times"] * (len(runs) > 3)
+    text += f" {'I was also there' if is_place else 'I also saw one'} at {listed(times)}." if runs else ""
     return inquiry.answer(text, _on_its_clock(inquiry, key, start_s, end_s), [inquiry.evidence(member, key), *others])
 
 
@@ -123,7 +121,8 @@ def following(inquiry: Inquiry[Next]) -> Answer:
         raise UnanswerableError(f"I saw nothing new {relation} {inquiry.the(anchor)}{inquiry.scope_text}.")
     member, key = found
     inquiry.topic, name = [member], inquiry.the(member) if member.is_place else member.noun
-    text = f"Just {relation} {inquiry.the(anchor)} I saw {name if member.is_place else indefinite(name)}, at {inquiry.when(key)}."
+    what = name if member.is_place else indefinite(name)
+    text = f"Just {relation} {inquiry.the(anchor)} I saw {what}, at {inquiry.when(key)}."
     return inquiry.answer(text, name, [inquiry.evidence(member, key), inquiry.evidence(anchor, start)])
 
 

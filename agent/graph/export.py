@@ -32,7 +32,8 @@ def exported(graph: nx.MultiDiGraph, form: str) -> str:
     flat = nx.MultiDiGraph(**_flat(graph.graph))
     flat.add_nodes_from((name, _flat(fields)) for name, fields in nodes.items())
     # GraphML wants each edge's id to be unique in the file.
-    flat.add_edges_from((start, end, f"e{at}", _flat(fields)) for at, (start, end, _, fields) in enumerate(edges))
+    for at, (start, end, _, fields) in enumerate(edges):
+        flat.add_edge(start, end, f"e{at}", **_flat(fields))
     return "\n".join(nx.generate_graphml(flat))
 
 

@@ -77,7 +77,7 @@ class MetricMap:
         return np.column_stack([corners, np.full(len(corners), self._floor_z(room))]) * self.scale.metres.value
 
     def area(self, room: int, kind: str) -> Estimate:
-        """Square metres. The less of the room that the camera faced, the more it is taken to be as its kind usually is."""
+        """Square metres. The less of the room that the camera faced, the more its kind's usual area counts."""
         floor, usual = self.layout.floors[room], USUAL_ROOMS_M2.get(kind, USUAL_ROOMS_M2["room"])
         error = math.hypot(OUTLINE_ERROR, UNSEEN_ERROR * (1 - floor.coverage) ** 2)
         return fused([Estimate(max(floor.area, 1e-6), error) * self.scale.metres**2, usual])
@@ -104,7 +104,7 @@ class MetricMap:
         if self.world_map.is_metric:
             return Scale(Estimate(1.0), MEASURED)
         model = self._inventory.components.depth_model
-        witness = model and depth_witness(model, self._inventory.store, self.world_map, self.layout)
+        witness = depth_witness(model, self._inventory.store, self.world_map, self.layout) if model else None
         return estimated_scale(self._rooms.values(), self.layout.usual_depth, [witness] if witness else [])
 
     @cached_property

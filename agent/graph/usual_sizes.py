@@ -10,7 +10,8 @@ from ..language.vocabulary import Vocabulary
 # Beside the traits of `relations`: it has no square corners.
 ROUND = "round"
 USUAL_ROOMS_M2 = {
-    "room": Estimate(20, 0.9), "bathroom": Estimate(7, 0.6), "kitchen": Estimate(13, 0.55), "bedroom": Estimate(14, 0.45),
+    "room": Estimate(20, 0.9), "bathroom": Estimate(7, 0.6), "kitchen": Estimate(13, 0.55),
+    "bedroom": Estimate(14, 0.45),
     "office": Estimate(18, 0.65), "dining room": Estimate(18, 0.6), "living room": Estimate(23, 0.45),
     "meeting room": Estimate(27, 0.55),
 }  # fmt: skip
@@ -34,6 +35,8 @@ def usual_size(noun: str, vocabulary: Vocabulary) -> UsualSize | None:
 def usual_sizes() -> dict[str, UsualSize]:
     lines = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").splitlines()
     return {
-        name: UsualSize(*(Estimate(*map(float, own.split())) for own in (height, length)), frozenset(traits.split()))  # pyright: ignore[reportArgumentType]
+        name: UsualSize(
+            Estimate(*map(float, height.split())), Estimate(*map(float, length.split())), frozenset(traits.split())
+        )
         for name, height, length, traits in (line.split(",") for line in lines if not line.startswith("#"))
     }

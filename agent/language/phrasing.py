@@ -78,7 +78,7 @@ class Phrasing:
             return "the camera's last position"
         if isinstance(selection, Either):
             return listed([self.definite(part, is_many) for part in selection.parts], "or")
-        is_many = getattr(selection, "is_plural", False) if is_many is None else is_many
+        is_many = bool(getattr(selection, "is_plural", False)) if is_many is None else is_many
         return "the " * (not self._is_proper(selection)) + self.bare(selection, is_many)
 
     def indefinite(self, selection: Selection) -> str:
@@ -133,29 +133,30 @@ class Phrasing:
     def _compared(self, condition: Compared) -> str:
         measure, sign, than = condition.measure, condition.sign, condition.than
         if isinstance(measure, Number):
-            if isinstance(than, int | float):
-                borne = f" {measure.relation} it" * (measure.relation != "in")
-                is_any = (sign, than) == (">", 0)
-                return f"with {self.indefinite(measure.of) if is_any else f'{SIGNS[sign]} {than:g} {self.bare(measure.of, than != 1)}'}{borne}"
-            other = (
-                self.bare(than.of, True)
-                if isinstance(than, Number)
-                else self.definite(than)
-                if isinstance(than, Selection)
-                else "that"
-            )
-            return f"with {'more' if '>' in sign else 'fewer' if '<' in sign else 'as many'} {self.bare(measure.of, True)} than {other}"
-        if isinstance(measure, Seen) and measure.what == "times" and isinstance(than, int | float):
+            return self._having(measure, sign, than)
+        if isinstance(than, int | float) and measure == Seen("times"):
             return f"seen {SIGNS[sign]} {'once' if than == 1 else f'{than:g} times'}"
-        if isinstance(measure, Distance) and isinstance(than, int | float):
-            return f"{'over' if '>' in sign else 'within' if '<' in sign else 'just'} {than:g} m {'of' if '<' in sign else 'from'} {self.definite(measure.to)}"
         words = degree(measure, ">" in sign) if sign != "=" else "the same"
-        words += (
-            f" {'from' if '>' in sign else 'to'} {self.definite(measure.to)}" if isinstance(measure, Distance) else ""
-        )
+        if isinstance(measure, Distance):
+            if isinstance(than, int | float):
+                words = f"within {than:g} m of" if "<" in sign else f"{SIGNS[sign]} {than:g} m from"
+                return f"{words} {self.definite(measure.to)}"
+            words += f" {'from' if '>' in sign else 'to'} {self.definite(measure.to)}"
         if isinstance(than, int | float):
-            return f"{words} than {than:g} {'s' if isinstance(measure, Seen) else 'm²' if measure == Size('area') else 'm'}"
-        return f"{words} than {self.definite(than.to if isinstance(than, Distance) else than) if isinstance(than, Selection | Distance) else 'that'}"
+            unit = "s" if isinstance(measure, Seen) else "m²" if measure == Size("area") else "m"
+            return f"{words} than {than:g} {unit}"
+        other = than.to if isinstance(than, Distance) else than
+        return f"{words} than {self.definite(other) if isinstance(other, Selection | Camera) else 'that'}"
+
+    def _having(self, number: Number, sign: str, than: float | Selection | Measure) -> str:
+        if isinstance(than, int | float):
+            things = f"{SIGNS[sign]} {than:g} {self.bare(number.of, than != 1)}"
+            things = self.indefinite(number.of) if (sign, than) == (">", 0) else things
+            return f"with {things}" + f" {number.relation} it" * (number.relation != "in")
+        other = self.definite(than) if isinstance(than, Selection) else "that"
+        other = self.bare(than.of, True) if isinstance(than, Number) else other
+        more = "more {} than" if ">" in sign else "fewer {} than" if "<" in sign else "as many {} as"
+        return f"with {more.format(self.bare(number.of, True))} {other}"
 
     def _head(self, selection: Objects | Places | Previous, is_many: bool) -> str:
         if isinstance(selection, Previous):

@@ -66,9 +66,11 @@ class _Planner:
     def read(self) -> Query:
         text = self._wording.text
         sentences = text.split(". ")
-        if len(sentences) <= MOST_SENTENCES:
-            if query := self._sentence(text, self._context) or (len(sentences) > 1 and self._passage(sentences)):
-                return query
+        is_short = len(sentences) <= MOST_SENTENCES
+        if is_short and (
+            query := self._sentence(text, self._context) or (len(sentences) > 1 and self._passage(sentences))
+        ):
+            return query
         spelled = self._wording.spelled_out(text)
         if (
             len(spelled) <= LONGEST_PHRASE

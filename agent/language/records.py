@@ -148,4 +148,4 @@ def _wanted(kind: Any) -> str:
         float: "a number",
         type(None): "null",
     }
-    return " | ".join(map(_wanted, arguments)) if origin else plain.get(kind, kind.__name__)
+    return " | ".join(map(_wanted, arguments)) if origin else plain.get(kind) or kind.__name__

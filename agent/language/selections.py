@@ -1,4 +1,4 @@
-"""The parts that queries are composed of: selections of objects and places, conditions on them, and measures of them."""
+"""The parts of queries: selections of objects and places, conditions on them, and measures of them."""
 
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -128,7 +128,7 @@ class Looks(Condition):
 
 @dataclass(frozen=True, repr=False)
 class Related(Condition):
-    """Stands so to any of a selection. Sides are as the camera saw them, and places are next to each other by doorways."""
+    """Stands so to any of a selection. Sides are as the camera saw them. Places are next to each other by doorways."""
 
     relation: Relation
     to: Selection

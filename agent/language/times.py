@@ -6,8 +6,10 @@ from datetime import datetime, timedelta
 
 UNITS_S = {"s": 1, "m": 60, "h": 3600}
 NUMBERS = {"a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8,
-    "nine": 9, "ten": 10, "eleven": 11, "twelve": 12, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60}  # fmt: skip
-ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "last": -1, "latest": -1, "1st": 1, "2nd": 2, "3rd": 3}  # fmt: skip
+    "nine": 9, "ten": 10, "eleven": 11, "twelve": 12, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40,
+    "fifty": 50, "sixty": 60}  # fmt: skip
+ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "last": -1, "latest": -1}
+ORDINALS |= {"1st": 1, "2nd": 2, "3rd": 3}
 UNIT = r"(?:s|secs?|seconds?|mins?|minutes?|h|hours?)"
 AMOUNT = rf"(?:\d+(?:\.\d+)? ?|(?:{'|'.join(NUMBERS)}) )"
 CLOCK = r"\d{1,2}(?::\d\d)? ?(?:am|pm|o'clock)|noon"
@@ -23,9 +25,11 @@ STRETCH = re.compile(rf"(?:in|on|during) (?:the|my|our|your) ({'|'.join(ORDINALS
 ENDS = re.compile(r"(?:at|in|near|towards?) the (start|beginning|end)(?: of the (?:video|clip|recording))?")
 HALVES = re.compile(r"(?:in|during) the (first|second|last) half(?: of the (?:video|clip|recording))?")
 TIME = re.compile(
-    rf"{STRETCH.pattern}|{ENDS.pattern}(?! of)|{HALVES.pattern}|{AMOUNT}{UNIT} (?:ago|in(?=$|,)|into the (?:video|clip|recording))|"
+    rf"{STRETCH.pattern}|{ENDS.pattern}(?! of)|{HALVES.pattern}|"
+    rf"{AMOUNT}{UNIT} (?:ago|in(?=$|,)|into the (?:video|clip|recording))|"
     rf"(?:since )?(?:{'|'.join(DAYS)})|(?:in|during|within|over) the (?:first|last|past) {AMOUNT}?{UNIT}|"
-    rf"(?:between|from) (?:{POINT}|\d+) (?:and|to) {POINT}|(?:after|since|before|until|by|at|around)(?: about| around)?(?: the)? {POINT}(?: mark)?"
+    rf"(?:between|from) (?:{POINT}|\d+) (?:and|to) {POINT}|"
+    rf"(?:after|since|before|until|by|at|around)(?: about| around)?(?: the)? {POINT}(?: mark)?"
 )
 AROUND_S, AROUND_CLOCK_S = 2.0, 900.0
 # The start and the end are each this share of what was watched.

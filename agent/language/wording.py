@@ -33,19 +33,23 @@ SHORT_FORMS = {
 # Sentences that say nothing of what is asked.
 ASIDE = re.compile(
     r"(?:these are|this is|here (?:is|are)) .*\b(?:video|frames?|clip|footage)\b.*|options?|choices?|thanks?(?: you)?|"
-    r"(?:please )?(?:fill in the \w+|answer|reply|respond|give (?:me )?(?:only |just )?(?:a|the) (?:number|letter))\b.*|hi|hello|hey"
+    r"(?:please )?(?:fill in the \w+|answer|reply|respond|give (?:me )?(?:only |just )?(?:a|the) (?:number|letter))"
+    r"\b.*|hi|hello|hey"
 )
 MANNERS = re.compile(
-    r"^(?:(?:hey|hi|hello|yo|ok|okay|so|well|um|hmm|btw|also|then|now,|pls|plz|sorry|excuse me|hippocam|robot|please|quick question|just|roughly|approximately|"
+    r"^(?:(?:hey|hi|hello|yo|ok|okay|so|well|um|hmm|btw|also|then|now,|pls|plz|sorry|excuse me|"
+    r"hippocam|robot|please|quick question|just|roughly|approximately|"
     r"in total|altogether|overall|all in all|(?:can|could|would|will) you(?! see| spot| find an?y? )|help me|"
     r"do you (?:know|remember|recall)|"
-    r"(?:(?:tell|remind|show) me|check|see|find out)(?= (?:how|wh|if\b))|i (?:forgot|forget|was wondering)(?= (?:how|wh|if\b))|"
+    r"(?:(?:tell|remind|show) me|check|see|find out)(?= (?:how|wh|if\b))|"
+    r"i (?:forgot|forget|was wondering)(?= (?:how|wh|if\b))|"
     r"(?:i would|i'd|i want|i need)(?: like)? to know|i wonder|let me know|"
     r"any idea|in (?:the|this) (?:video|clip|footage|recording)),?:? )+"
 )
 FILLER = re.compile(
-    r",? (?:please|pls|plz|thanks|thx|lol|for me|in total|altogether|overall|so far|at all|at any (?:point|time)|anywhere(?! else)|"
-    r"somewhere(?! else)|exactly(?! (?:\d|(?:one|two|three|four|five|six)\b))|approximately|approx|actually|really|"
+    r",? (?:please|pls|plz|thanks|thx|lol|for me|in total|altogether|overall|so far|at all|at any (?:point|time)|"
+    r"anywhere(?! else)|somewhere(?! else)|"
+    r"exactly(?! (?:\d|(?:one|two|three|four|five|six)\b))|approximately|approx|actually|really|"
     r"roughly|ever|(?:in|on|from|during|throughout) (?:the|this|that|my|our|your) (?:whole |entire )?"
     r"(?:video|clip|footage|recording|film|scan|tour|scene|memory))\b"
 )

@@ -79,7 +79,7 @@ def _nearest(room: TrueRoom, single: dict[str, TrueBox], rng: random.Random) -> 
         first, second, *_ = sorted(gaps, key=gaps.__getitem__)
         if gaps[second] - gaps[first] > LEAST_LEAD_M:
             wordings = (
-                f"Which of these objects ({', '.join(names)}) is nearest to the {anchor}, between their closest points?",
+                f"Which of these objects ({', '.join(names)}) is nearest to the {anchor}, edge to edge?",
                 f"Which is closest to the {anchor}: the {', the '.join(names[:-1])} or the {names[-1]}?",
             )
             yield _choice(rng.choice(wordings), first, names, rng)

@@ -39,14 +39,14 @@ def aligned(ties: Sequence[Tie]) -> tuple[dict[int, tuple[complex, complex]], di
 def _solved(
     maps: np.ndarray, owners: np.ndarray, positions: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The misses are linear in the turns and shifts, so the best turns are near an eigenvector, which needs no guess."""
+    """The misses are linear in the turns and shifts, so the best turns are near an eigenvector."""
     count, rows = maps.max() + 1, np.arange(len(maps))
     centres = _sums(maps, weights * positions) / np.bincount(maps, weights)
     design = sparse.hstack(
         [sparse.csr_array((own, (rows, maps))) for own in (positions - centres[maps], np.ones(len(maps)))]
     ).tocsr()
-    by_point = (sparse.csr_array((weights, (owners, rows))) @ design).toarray()
-    cost = (design.conj().T @ sparse.diags_array(weights) @ design).toarray()
+    by_point = sparse.csr_array(sparse.csr_array((weights, (owners, rows))) @ design).toarray()
+    cost = sparse.csr_array(design.conj().T @ sparse.diags_array(weights) @ design).toarray()
     cost -= by_point.conj().T @ (by_point / np.bincount(owners, weights)[:, None])
     best_shifts = -np.linalg.solve(cost[count:, count:] + 1e-6 * np.eye(count), cost[count:, :count])
     of_turns = cost[:count, :count] + cost[:count, count:] @ best_shifts
@@ -77,4 +77,4 @@ def _numbered(ties: Sequence[Tie]) -> tuple[list[int], list[Hashable], np.ndarra
 
 
 def _sums(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
-    return np.bincount(groups, values.real) + 1j * np.bincount(groups, values.imag)
+    return np.bincount(groups, np.real(values)) + 1j * np.bincount(groups, np.imag(values))

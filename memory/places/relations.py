@@ -63,12 +63,12 @@ def _upon(one: Body, other: Body) -> set[str]:
         if HOLDS in other.traits and base.bottom < box.centre[2] < base.top - min(SLACK_M, base.size[2]) / 2:
             return {ON, INSIDE} if CRADLES in other.traits else {INSIDE}
         lowest = base.bottom + SLACK_M if CRADLES in other.traits and reach == 0 else base.top - SLACK_M
-        if is_higher or CRADLES in other.traits:
-            if lowest <= box.bottom <= base.top + min(SLACK_M, base.size[2]):
-                return {ON}
-    if STANDS not in one.traits and HAS_LEGS in other.traits and is_loose and (lowered := one.lowered_to(base.top)):
-        if base.reach(lowered.box.centre[:2]) == 0 and lowered.box.length < base.length:
+        is_resting = lowest <= box.bottom <= base.top + min(SLACK_M, base.size[2])
+        if is_resting and (is_higher or CRADLES in other.traits):
             return {ON}
+    lowered = STANDS not in one.traits and HAS_LEGS in other.traits and is_loose and one.lowered_to(base.top)
+    if lowered and base.reach(lowered.box.centre[:2]) == 0 and lowered.box.length < base.length:
+        return {ON}
     if is_over and HAS_LEGS in other.traits and reach == 0 and base.bottom - SLACK_M < box.top < base.top:
         return {UNDER}
     is_aligned = min(reach, box.reach(base.centre[:2])) <= SLACK_M

@@ -1,6 +1,7 @@
 """Depth in metres from one picture, by any of transformers' metric depth models, such as Depth Anything V2's."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,7 +16,7 @@ class DepthEstimator:
     def __init__(self, folder: Path, runtime: TorchRuntime) -> None:
         self._runtime = runtime
         try:
-            self._processor = AutoImageProcessor.from_pretrained(folder, local_files_only=True)
+            self._processor: Any = AutoImageProcessor.from_pretrained(folder, local_files_only=True)
             model = load_transformer(AutoModelForDepthEstimation, folder)
         except (OSError, ValueError) as error:
             raise HippocamError(f"{folder} is not a depth model: {str(error).splitlines()[0]}") from error

@@ -123,7 +123,12 @@ def _frames(frame: Frame, rest: Frame | None = None) -> Frame:
     return frame if rest is None else lambda query: rest(frame(query))
 
 
-@rule("sentence", "[and|but] <question>", "[and|but] [<before=frames>] <question> [<after=frames>]")
+@rule(
+    "sentence",
+    "[and|but] <question>",
+    "[and|but] <before=frames> <question>",
+    "[and|but] [<before=frames>] <question> [<after=frames>]",
+)
 @rule(
     "late_sentence",
     "[and|but] [<before=frames>] <question=late_question> <after=frames>",
