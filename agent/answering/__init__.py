@@ -1,4 +1,4 @@
-"""Carries out plans, with one module for each family of questions, and prints the answers.
+"""Carries out queries, with one module for each family of questions, and prints the answers.
 
-Imports `retrieval` and what that does.
+Imports `graph` and what that does.
 """

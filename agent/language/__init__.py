@@ -1,4 +1,4 @@
-"""Questions into plans, and the vocabulary.
+"""Questions into queries, and the vocabulary.
 
 Imports `sensors`.
 """
