@@ -146,7 +146,10 @@ class Selector:
             return _united(list(map(self.select, selection.parts)))
         if isinstance(selection, Places):
             places = self._graph.places
-            found = [Member(places.kind(own), own, is_place=True) for own in places.called(selection.name)]
+            found = [
+                Member(places.kind(own), own, is_place=True)
+                for own in places.called(selection.name, selection.is_plural)
+            ]
         elif isinstance(selection, Previous):
             found = self._previous(selection)
         else:

@@ -45,6 +45,7 @@ class Places(Selection):
 
     name: str = ANYWHERE
     where: tuple[Condition, ...] = ()
+    is_plural: bool = field(default=False, compare=False, kw_only=True)
 
 
 @dataclass(frozen=True, repr=False)

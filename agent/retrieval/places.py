@@ -60,12 +60,12 @@ class PlaceNames:
     def label(self, place_id: int) -> str:
         return self.given.get(place_id) or f"the {self.kind(place_id)} (place {place_id})"
 
-    def called(self, name: str) -> list[int]:
-        """The places that a name stands for. A name that the user gave comes before any likeness."""
+    def called(self, name: str, is_plural: bool = False) -> list[int]:
+        """The places that a name stands for. A name that the user gave comes first, though "kitchens" are all."""
         visits, name = self._inventory.visits, folded(name)
         given = {key: folded(own) for key, own in self.given.items() if key in self._rows}
         named = [key for key, own in given.items() if own == name]
-        if named and name not in ROOM_KINDS:
+        if named and not (is_plural and ROOM_SYNONYMS.get(name, name) in ROOM_KINDS):
             return named
         if name == ANYWHERE:
             return list(self._rows)

@@ -224,7 +224,7 @@ def _some(things: Selection) -> Condition:
 
 @rule(
     "place_condition",
-    f"(with|having|containing|{OWN}) <holding> [in (it|them)]",
+    f"(with|having|containing|{OWN}) <holding> [[{SITS}] in (it|them)]",
     f"where there {BE} <holding>",
     f"where <holding> {BE}",
 )
@@ -243,7 +243,7 @@ def _without(things: Selection) -> Condition:
     return Not(having(things))
 
 
-@rule("condition", f"(with|{OWN}) <holding> [<relation> (it|them)|on top]")
+@rule("condition", f"(with|{OWN}) <holding> [[{SITS}] <relation> (it|them)|on top]")
 def _bearing(holding: Condition, relation: Relation = "in") -> Condition:
     return holding.rewritten(lambda one: replace(one, relation=relation) if isinstance(one, Number) else None)
 

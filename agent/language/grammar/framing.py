@@ -5,7 +5,22 @@ from dataclasses import replace
 from typing import Any
 
 from ..nouns import ACTORS
-from ..queries import Choice, Difference, Direction, Holds, Measured, Query, Route, Several, Turns, When, Where, Which
+from ..queries import (
+    Choice,
+    Difference,
+    Direction,
+    Holds,
+    Measured,
+    Order,
+    Query,
+    Rank,
+    Route,
+    Several,
+    Turns,
+    When,
+    Where,
+    Which,
+)
 from ..records import QueryError, Record
 from ..selections import (
     SURFACES,
@@ -17,6 +32,7 @@ from ..selections import (
     Places,
     Previous,
     Related,
+    Seen,
     Selection,
     is_of_places,
     narrowed,
@@ -212,6 +228,13 @@ def _where_or_when(context: Context, when: bool = False) -> Query:
 def _which_ones(context: Context) -> Query:
     _last(context)
     return Which(Previous(is_plural=True))
+
+
+@rule("follow_up", f"[and] which [one] (came|was|{DO} {WE} {SEE}) <end>")
+def _which_first(end: Any, context: Context) -> Query:
+    if not isinstance(last := _last(context), Order):
+        raise QueryError("no two things have been named")
+    return Rank((last.of, last.than), Seen("first"), end, place=last.place, time=last.time)
 
 
 @rule("follow_up", "[and] <frames>")

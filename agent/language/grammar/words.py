@@ -131,7 +131,7 @@ def _room(words: Sequence[str], start: int, context: Context) -> Spans:
         yield start + 1, named, True
     for end in range(start + 1, min(start + 2, len(words)) + 1):
         if (name := singular(" ".join(words[start:end]), ROOM_WORDS)) in ROOM_WORDS:
-            yield end, Places(name), True
+            yield end, Places(name, is_plural=name != " ".join(words[start:end])), True
 
 
 @GRAMMAR.terminal("number")

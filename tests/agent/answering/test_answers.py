@@ -50,6 +50,7 @@ def demo(demo_memory, models):
         ("How long was I in the bathroom, in seconds?", 12.0),
         ("When did you come back to the dining room?", [36.0, 56.0]),
         ("Is anything missing?", False),
+        ("Which room has the bathtub standing in it?\nA. A garage\nB. A bathroom", "B"),
         ("How do I get to the bathroom?", None),
         ("What did you see this morning?", None),
         ("Where is the piano?", None),
@@ -112,7 +113,8 @@ def test_evidence_lies_within_the_place_and_time_asked_and_the_text_states_its_t
 
 
 @given(st.sampled_from([
-    query.Related("in", query.Places("bathroom")), query.Related("next to", query.Objects("table")), query.Looks("black"),
+    query.Related("in", query.Places("bathroom")), query.Related("next to", query.Objects("table")),
+    query.Looks("black"),
     query.Compared(query.Size("height"), ">", 0.8), query.Top(query.Distance(query.Objects("sofa")), "least"),
 ]), st.sampled_from(["chair", "stool", "object"]))  # fmt: skip
 def test_a_condition_and_its_negation_part_a_selection(demo, condition, noun):
@@ -169,7 +171,7 @@ def test_users_names_come_first_and_a_named_room_keeps_its_kind(demo_memory, mod
     ("options", "letter"), [("A. A bathroom\nB. A garage", "A"), ("A. A garage\nB. A bathroom", "B")]
 )
 def test_a_detail_is_read_by_the_local_model(demo, options, letter):
-    answer = demo.ask(f"Which room has the bathtub standing in it?\n{options}")
+    answer = demo.ask(f"What would you call the spot where the bathtub was put?\n{options}")
     assert (answer.value, answer.evidence[0].place_id) == (letter, 2)
     assert "vision-language model read" in answer.steps[-1]
 

@@ -34,7 +34,8 @@ def planned(question, *names, last=None):
 
 @pytest.mark.parametrize(("question", "expected"), [line.split(" => ") for line in WORDINGS])
 def test_each_wording_gives_its_plan(question, expected):
-    assert str(asked := planned(question)) == expected
+    asked = planned(question)
+    assert str(asked) == expected
     assert Query.from_json(json.loads(json.dumps(asked.to_json()))) == asked
     if not isinstance(asked, Describe):
         assert eval(expected, vars(query)) == asked

@@ -17,8 +17,8 @@ from scipy.spatial.transform import Rotation
 
 SPOTS = {"bed": [(0, 0)], "sofa": [(0, 4)], "tv": [(-3, 1)], "water cooler": [(4, 3)], "chair": [(2, -2), (5, 0)]}
 QUERIES = {
-    "object_counting": "Count", "object_rel_distance": "Rank", "route_planning": "Turns", "obj_appearance_order": "Rank",
-    **dict.fromkeys(NUMBERS[1:], "Measured"),
+    "object_counting": "Count", "object_rel_distance": "Rank", "route_planning": "Turns",
+    "obj_appearance_order": "Rank", **dict.fromkeys(NUMBERS[1:], "Measured"),
 }  # fmt: skip
 
 
