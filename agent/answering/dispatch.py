@@ -50,7 +50,7 @@ ANSWERERS: dict[type[Query], Callable[[Inquiry[Any]], Answer]] = {
     queries.When: sequence.when,
     queries.Order: sequence.order,
     queries.Next: sequence.following,
-    queries.Why: bridging.why,
+    queries.Why: lambda inquiry: inquiry.within_scope(bridging.why(inquiry)),
     queries.Quality: reading.quality,
     queries.Describe: reading.describe,
 }

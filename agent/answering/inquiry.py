@@ -79,6 +79,12 @@ class Inquiry(Generic[Asked]):
         text = " ".join([text[:1].upper() + text[1:], *dict.fromkeys(self.notes)])
         return Answer(self.question, text, value, range, self.steps, list(evidence))
 
+    def within_scope(self, answer: Answer) -> Answer:
+        """An answer that was sought everywhere stands if its first moment is within the scope."""
+        if answer.evidence and answer.evidence[0].keyframe_id not in self.scope.moments:
+            raise UnanswerableError(f"I didn't see that happen{self.scope_text}.")
+        return answer
+
     def likeliest(self, selection: Selection) -> list[Member]:
         """The sure ones. To measure a thing is to say that there is one, so a doubtful one will do, with a note."""
         try:

@@ -12,7 +12,11 @@ from ..language.queries import Group, Summary, Which
 from ..language.selections import (
     ANYTHING,
     COLOURS,
+    AllOf,
+    Between,
     Camera,
+    Compared,
+    Condition,
     Distance,
     Number,
     Objects,
@@ -56,10 +60,12 @@ def which(inquiry: Inquiry[Which]) -> Answer:
     said = " ".join(filter(None, map(inquiry.phrasing.said, where)))
     said = (
         f"that {'is' if len(members) == 1 else 'are'} {said}"
-        if said and not any(isinstance(one, Related) for one in where[:1])
+        if said and not any(isinstance(one, Related | Compared | Between) for one in where[:1])
         else said
     )
     phrases = _tally(inquiry, members, by_number=beside is None)
+    if isinstance(of, Objects) and of.noun == ANYTHING:
+        _note_the_less_sure(inquiry, members, of.where)
     if len(members) == 1 and " in " not in f" {said}":
         said += f"{',' * bool(said)} in {inquiry.places.label(members[0].place_id)}"
     return inquiry.answer(
@@ -122,11 +128,21 @@ def summary(inquiry: Inquiry[Summary]) -> Answer:
         again = f", which I visited {visits} times," * (visits > 1)
         lines.append(f"In {inquiry.the(place)}{again} I saw {listed(phrases or ['nothing that I could name'])}.")
     lines += [f"Ask about the other {len(places) - MOST_PLACES} by their numbers."] * (len(places) > MOST_PLACES)
+    if len(places) == 1:
+        _note_the_less_sure(inquiry, things, ())
     changed, _, _ = changes_told(inquiry, None, with_people=False)
     lines.append(f"Of changes, {listed(changed)}." if changed else "I noticed no change.")
     inquiry.topic = places if len(places) == 1 else things
     evidence = map(inquiry.evidence, [*places[:MOST_PLACES], *things[:MOST_SHOWN]])
     return inquiry.answer(" ".join(lines), ", ".join(_tally(inquiry, things)) or "nothing", evidence)
+
+
+def _note_the_less_sure(inquiry: Inquiry, told: list[Member], where: tuple[Condition, ...]) -> None:
+    """The kinds that a list leaves out, though they are more likely there than not."""
+    found = list(filter(inquiry.scope.holds, inquiry.selector.named(with_likely=True)))
+    found, names = inquiry.selector.passing(found, AllOf(where)) if where else found, {one.noun for one in told}
+    if kinds := _tally(inquiry, [one for one in _still_there(inquiry, sure(found)) if one.noun not in names], False):
+        inquiry.notes.append(f"Less surely, I also saw {listed(kinds[:MOST_KINDS])}.")
 
 
 def _still_there(inquiry: Inquiry, members: list[Member]) -> list[Member]:

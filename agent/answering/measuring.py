@@ -10,7 +10,7 @@ from ..graph.sketches import Sketch
 from ..language.nouns import counted
 from ..language.phrasing import degree, listed
 from ..language.queries import Difference, Measured
-from ..language.selections import HERE, Distance, Measure, Number, Places, Seen, Selection, Size
+from ..language.selections import HERE, Distance, Measure, Number, Places, Seen, Selection, Size, is_of_places
 from ..language.units import METRES, SECONDS
 from .inquiry import Inquiry
 from .measures import CAMERA, POSITION_ERROR_M
@@ -167,7 +167,7 @@ def _seen(inquiry: Inquiry[Measured], measure: Seen) -> Answer:
     members = sure(inquiry.selector.select(plan.of)) if measure.what == "times" else inquiry.selector.needed(plan.of)
     inquiry.topic, runs = members, scope.runs(members)
     evidence = [inquiry.evidence(*shown(inquiry, members, run)) for run in runs[:50]]
-    is_place = any(one.is_place for one in members)
+    is_place = is_of_places(plan.of) or any(one.is_place for one in members)
     what = inquiry.the(members[0]) if len(members) == 1 else inquiry.phrasing.indefinite(plan.of)
     if measure.what == "times":
         verb = "I was in {} {}" if is_place else "{} came into view {}"

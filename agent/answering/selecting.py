@@ -10,6 +10,7 @@ from ..inventory.changes import MOVED, NEW
 from ..inventory.inventory import PRESENT
 from ..language.nouns import indefinite
 from ..language.phrasing import Phrasing
+from ..language.rooms import ROOM_KINDS, ROOM_SYNONYMS
 from ..language.selections import (
     ANYTHING,
     ANYWHERE,
@@ -139,7 +140,9 @@ class Selector:
         """A landmark needn't have been in view at the time asked."""
         if not self.scope.time:
             return self
-        return Selector(self._graph, Scope(self._graph, self.scope.place_ids), self._topic, self._steps)
+        other = Selector(self._graph, Scope(self._graph, self.scope.place_ids), self._topic, self._steps)
+        other.notes = self.notes
+        return other
 
     def _members(self, selection: Selection) -> list[Member]:
         if isinstance(selection, Either):
@@ -150,6 +153,9 @@ class Selector:
                 Member(places.kind(own), own, is_place=True)
                 for own in places.called(selection.name, selection.is_plural)
             ]
+            kind = ROOM_SYNONYMS.get(selection.name, selection.name)
+            if kind in ROOM_KINDS and found and found[0].noun != kind:
+                self.notes.append(f"I took {places.label(found[0].place_id)} for the {selection.name}.")
         elif isinstance(selection, Previous):
             found = self._previous(selection)
         else:
@@ -183,7 +189,7 @@ class Selector:
                 for own in selection.where
                 for one in own.walk()
             )
-            return self._graph_members(is_narrow), selection
+            return self.named(is_narrow), selection
         asked, looks = noun, [one for one in selection.where if isinstance(one, Looks)][:1]
         if looks:
             asked, selection = (
@@ -203,7 +209,8 @@ class Selector:
             found = sorted(filter(self.scope.holds, glimpsed), key=lambda one: -one.belief)[:1] + found
         return found, selection
 
-    def _graph_members(self, with_likely: bool) -> list[Member]:
+    def named(self, with_likely: bool) -> list[Member]:
+        """The listed objects, each under its own name."""
         found = [
             Member(self._graph.name(one) or ANYTHING, one.place_id, own.confidence, one)
             for one, own in self._inventory.counted.items()

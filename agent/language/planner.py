@@ -222,6 +222,7 @@ class _Planner:
         is_follow_up = re.search(r"\b(?:it|them|they|that one)\b", text) and not re.search(r"\b(?:the|an?|my) ", text)
         known = _known_words(tuple(self._terms.nouns))
         strange = [word for word in _words(self._respelled(rest)[0]) if word.isalpha() and word not in known]
+        strange = [second[0]] if (second := TIME.search(rest)) else strange
         unread = self._wording.spelled_out(", ".join(dict.fromkeys(strange)) or self._unread or text)[:80].strip()
         return Describe(
             Previous() if is_follow_up else None,

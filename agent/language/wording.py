@@ -26,6 +26,7 @@ SHORT_FORMS = {
     r"\[[^\]\n]*\]|_{2,}": " ___ ",
     r"#(?=\d)": " number ",
     r"&": " and ",
+    r"\bafter (\d[\d:.]* ?[a-z]*?),? (?:and |but )?before (?=\d)": r"between \1 and ",
     r"\b(my|his|her|reading) glasses\b": r"\1 eyeglasses",
     r", (?:right|correct|yes|no|(?:is|are|was|were) not (?:it|there|they))(?=\?)": "",
     r"\b(?:anywhere|somewhere|(?:a |any )?places?) to sit(?: down| on)?\b": "seats",

@@ -270,12 +270,16 @@ def _event(text: str) -> Event:
     "(find|locate|show me|jump to) the (moment|part|time|span|segment|scene|bit) (when|where|in which|that) <text>",
 )
 def _when_event(text: str) -> Query:
+    return When(event_of(text))
+
+
+def event_of(text: str) -> Event:
     parts = re.split(r",? (and then|then|before|after|while|as|and) ", text, maxsplit=3)
     phrases, joints = parts[::2], set(parts[1::2])
     if len(phrases) == 1 or min(len(phrase.split()) for phrase in phrases) == 1 or joints == {"and"}:
-        return When(Event((text,)))
-    return When(
-        Event(tuple(phrases[::-1] if "after" in joints else phrases), "while" if joints & {"while", "as"} else "then")
+        return Event((text,))
+    return Event(
+        tuple(phrases[::-1] if "after" in joints else phrases), "while" if joints & {"while", "as"} else "then"
     )
 
 

@@ -38,6 +38,7 @@ from ..selections import (
     narrowed,
     without_like,
 )
+from .asking_time import event_of
 from .words import BE, DO, HOME, SEE, WE, Context, rule, table
 
 table("when_word", {"when": True})
@@ -147,7 +148,7 @@ def _frames(frame: Frame, rest: Frame | None = None) -> Frame:
 )
 @rule(
     "late_sentence",
-    "[and|but] [<before=frames>] <question=late_question> <after=frames>",
+    "[and|but] [<before=frames>] <question=happening> <after=frames>",
     "[and|but] [<before=frames>] <question=late_question>",
 )
 def _framed(question: Query, before: Frame | None = None, after: Frame | None = None) -> Query:
@@ -159,6 +160,14 @@ def _framed(question: Query, before: Frame | None = None, after: Frame | None = 
     if any(isinstance(one, Objects) and one.noun in SURFACES and id(one) not in on_surfaces for one in question.walk()):
         raise QueryError("walls and floors are no objects")
     return question
+
+
+@rule("happening", f"(when|[at] what (time|point)) ({DO} {WE} {SEE}|{DO}|{BE}) <text>")
+def _happening(text: str) -> Query:
+    """An event can be narrowed to a place. In one that is quoted, a place is part of the description."""
+    if text.startswith("this happen"):
+        raise QueryError("the place is part of its description")
+    return When(event_of(text))
 
 
 def _is_doing(part: Record) -> bool:

@@ -117,3 +117,30 @@ def test_the_graph_has_objects_and_outlines_and_exports_names_as_text(demo_memor
         == next(one for one in exported["nodes"] if one["id"] == "place 1")["name"]
         == name
     )
+
+
+@pytest.mark.models
+def test_with_poses_in_any_frame_the_scale_is_measured_and_up_is_still_up(scanned, models, scan, tmp_path):
+    world_from_level = np.array([[1.0, 0, 0, 5], [0, 0, -1, 2], [0, 1, 0, -3], [0, 0, 0, 1]])
+    with Agent(scanned, models=models) as agent, agent.snapshot() as inventory:
+        (world_map,), estimate = inventory.scene.world_maps, agent.ask("How far is the table from the sofa, in m?")
+        times_s, poses = (
+            [inventory.keyframes[key].time_s for key in world_map.keyframe_ids],
+            world_map.poses.astype(float),
+        )
+    poses[:, :3, 3] *= estimate.evidence[0].metres_per_unit
+    pose_at = dict(zip(times_s, world_from_level @ poses))
+    with Agent(tmp_path / "posed", models=models) as agent:
+        for rgb, time_s in scan:
+            agent.observe(rgb, time_s, world_from_camera=pose_at.get(time_s))
+        measured, goal = (
+            agent.ask("How far is the table from the sofa, in m?"),
+            agent.ask("Where is the sofa?").evidence[0],
+        )
+        assert (measured.value, goal.scale, goal.in_metres) == (
+            pytest.approx(estimate.value, rel=0.1),
+            "measured",
+            True,
+        )
+        assert agent.ask("Is the vase on the table?").value is True
+        assert np.array(goal.goal_pose)[1, 1] == pytest.approx(1, abs=0.01)
