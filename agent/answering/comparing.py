@@ -45,12 +45,12 @@ def holds(inquiry: Inquiry[Holds]) -> Answer:
     inquiry.topic = shown = passed if is_so else [one for one in members if one.key not in keys]
     said = _predicate(inquiry, plan.condition, len(members) > 1)
     if len(members) == 1:
-        text = f"{inquiry.the(members[0])} {said}" if is_so else ""
+        text = f"{inquiry.the(members[0])} {said if is_so else _predicate(inquiry, _negated(plan.condition), False)}"
     else:
         share = "all" if len(passed) == len(members) else len(passed) or "none"
         text = f"of {len(members)} {inquiry.phrasing.bare(plan.of, True)}, {share} "
         text += _predicate(inquiry, plan.condition, len(passed) != 1)
-    parts = ["Yes" if is_so else "No", text] if text else ["No"]
+    parts = ["Yes" if is_so else "No", text]
     detail = _as_it_is(inquiry, shown[0], plan.condition) if len(members) == 1 or not passed else ""
     is_measured = isinstance(plan.condition, Compared) and not isinstance(plan.condition.measure, Number)
     detail = f" {detail[:1].upper()}{detail[1:]}." * bool(detail and (is_measured or not is_so))
@@ -184,8 +184,14 @@ def _meeting(inquiry: Inquiry, members: list[Member], condition: Condition) -> l
     return sure(selector.passing(members, condition))
 
 
+def _negated(condition: Condition) -> Condition:
+    return condition.condition if isinstance(condition, Not) else Not(condition)
+
+
 def _predicate(inquiry: Inquiry, condition: Condition, is_many: bool) -> str:
     said = inquiry.phrasing.said(condition) or "there"
+    if said.startswith("not with "):
+        return f"{'do' if is_many else 'does'} not have {said.removeprefix('not with ')}"
     if said.startswith("with "):
         return f"{'have' if is_many else 'has'} {said.removeprefix('with ')}"
     return f"{'are' if is_many else 'is'} {said}"

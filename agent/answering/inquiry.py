@@ -86,13 +86,13 @@ class Inquiry(Generic[Asked]):
         return answer
 
     def likeliest(self, selection: Selection) -> list[Member]:
-        """The sure ones. To measure a thing is to say that there is one, so a doubtful one will do, with a note."""
+        """The sure ones. Options say that there is an answer, so with them a doubtful one will do, with a note."""
         try:
             found = self.selector.needed(selection)
             is_one = not (getattr(selection, "is_plural", False) or isinstance(selection, Either))
             return [one for one in found if not is_one or one.belief > found[0].belief - RIVAL]
         except UnseenError:
-            if not (doubtful := self.selector.select(selection)[:1]):
+            if not (getattr(self.plan, "options", None) and (doubtful := self.selector.select(selection)[:1])):
                 raise
         moment = self.when(self.scope.clearest(doubtful[0]))
         self.notes.append(

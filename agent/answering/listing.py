@@ -216,10 +216,12 @@ def _name(inquiry: Inquiry, member: Member, is_narrow: bool = False) -> str:
         member.instance and inquiry.inventory.counted.get(member.instance),
     )
     meant = vocabulary.meanings.get(member.noun)
-    if not (listing and member.instance) or meant not in vocabulary.kinds(listing.name):
+    if not (listing and member.instance and meant):
         return member.noun
     if member.instance.given_name or meant not in vocabulary.broader:
         return inquiry.graph.name(member.instance) or member.noun
+    if meant not in vocabulary.kinds(listing.name):
+        return member.noun
     is_anything = getattr(getattr(inquiry.plan, "of", None), "noun", ANYTHING) == ANYTHING
     return listing.name if is_narrow and not is_anything else member.noun
 

@@ -82,7 +82,7 @@ def told(inquiry: Inquiry, member: Member, measure: Measure, value: Estimate | N
     if isinstance(measure, Seen):
         if measure.what in ("first", "last"):
             return f"seen at {inquiry.when(inquiry.scope.views(member)[0 if measure.what == 'first' else -1])}"
-        return counted(int(value.value), "time") if measure.what == "times" else f"{value.value:.0f} s"
+        return f"seen {counted(int(value.value), 'time')}" if measure.what == "times" else f"{value.value:.0f} s"
     if isinstance(measure, Distance):
         return f"{_about(value)} away" if value.value else "right against it"
     side = (

@@ -63,7 +63,7 @@ def describe(inquiry: Inquiry[Describe]) -> Answer:
     story = Story(inquiry)
     lines = [line for line in story.matching(text) if line.keyframe_id in moments][:2]
     if plan.unread and not (lines or plan.options):
-        if advice := advice_for(text):
+        if advice := advice_for(text, plan.unread):
             raise UnanswerableError(f'I didn\'t understand "{plan.unread}". {advice}')
         inquiry.notes.append(
             f'I couldn\'t look up "{plan.unread}". I can be surer of what is where, how many, how big and when.'

@@ -86,7 +86,7 @@ def in_order(inquiry: Inquiry[Rank]) -> Answer:
     occasions, faults = [], []
     for subject in inquiry.plan.among:
         try:
-            occasions.append(_first_occasion(inquiry, subject, will_doubtful_do=len(inquiry.plan.among) > 2))
+            occasions.append(_first_occasion(inquiry, subject))
         except UnanswerableError as unseen:
             faults.append(str(unseen))
     if len(occasions) < 2:
@@ -135,11 +135,11 @@ def _moment(inquiry: Inquiry, keyframe_id: int) -> Member:
     return Member("moment", inquiry.inventory.visit_at(keyframe_id).place_id, keyframe_id=keyframe_id)
 
 
-def _first_occasion(inquiry: Inquiry, subject: Selection | Event, will_doubtful_do: bool = False) -> Occasion:
+def _first_occasion(inquiry: Inquiry, subject: Selection | Event) -> Occasion:
     if isinstance(subject, Event):
         (span, key), name = _grounded(inquiry, subject), " and ".join(subject.parts)
         return Occasion(span.start_s, key, inquiry.evidence(_moment(inquiry, key)), name, repr(name))
-    members = inquiry.likeliest(subject) if will_doubtful_do else inquiry.selector.needed(subject)
+    members = inquiry.likeliest(subject) if isinstance(inquiry.plan, Rank) else inquiry.selector.needed(subject)
     member = min(members, key=lambda one: inquiry.scope.views(one)[0])
     key, phrasing = inquiry.scope.views(member)[0], inquiry.phrasing
     return Occasion(

@@ -2,6 +2,8 @@
 
 import re
 
+from .times import TIME
+
 EXAMPLES = {
     r"how many\b|count\b|(?:is|are) there (?:more|fewer|less)\b": (
         'I can count by kind, colour, size, place, time and what things are on or next to, as in "How many red chairs '
@@ -17,6 +19,8 @@ EXAMPLES = {
 }
 
 
-def advice_for(text: str) -> str | None:
+def advice_for(text: str, unread: str) -> str | None:
     """None for a question that the pictures may be able to answer."""
+    if TIME.fullmatch(unread):
+        return 'I can take one time in a question, as in "What did you see between 10 and 20 s?"'
     return next((advice for start, advice in EXAMPLES.items() if re.match(rf"(?:and )?(?:{start})", text)), None)

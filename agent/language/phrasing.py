@@ -112,6 +112,8 @@ class Phrasing:
                 return f"not {self.said(inner) or 'anywhere'}"
             case Among(selection):
                 return self.definite(selection)
+            case AllOf((Related("in", Places(_, (Compared(Number(of)),))), Not(Among(other)))) if of == other:
+                return f"in the same room as {self.definite(of)}"
             case AnyOf(parts) | AllOf(parts):
                 return listed(list(map(self.said, parts)), "or" if isinstance(condition, AnyOf) else "and")
             case Top(measure, extreme, rank):

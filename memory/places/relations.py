@@ -58,8 +58,9 @@ def _upon(one: Body, other: Body) -> set[str]:
     is_over = reach <= min(SLACK_M, base.length / 4) and box.length < base.length
     is_rug = base.size[2] < 2 * SLACK_M and {STANDS} == set(other.traits)
     is_grounded = STANDS in one.traits and not is_rug and box.bottom < base.top - SLACK_M / 2
+    is_tray = base.size[2] < base.length and STANDS not in one.traits
     is_loose = not (is_grounded or HANGS in one.traits or FITTED in one.traits)
-    if is_over and is_loose and HANGS not in other.traits and (other.traits or base.size[2] < base.length):
+    if is_over and is_loose and HANGS not in other.traits and (other.traits or is_tray):
         if HOLDS in other.traits and base.bottom < box.centre[2] < base.top - min(SLACK_M, base.size[2]) / 2:
             return {ON, INSIDE} if CRADLES in other.traits else {INSIDE}
         lowest = base.bottom + SLACK_M if CRADLES in other.traits and reach == 0 else base.top - SLACK_M
