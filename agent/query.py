@@ -1,6 +1,7 @@
 """The query algebra under one name: `agent.ask(query.Count(query.Objects("chair"), place=query.Places("kitchen")))`."""
 
 from .language.queries import (
+    Alike,
     Appearances,
     BeenHere,
     Changes,
@@ -55,6 +56,7 @@ from .language.selections import (
 )  # fmt: skip
 
 __all__ = [
+    "Alike",
     "AllOf", "Among", "AnyOf", "Appearances", "BeenHere", "Between", "Camera", "Changes", "Choice", "CompareCounts",
     "Compared", "Count", "Difference", "Direction", "Distance", "Either", "Elsewhere", "Event", "Exists", "Group",
     "Holds", "KindIn", "Looks", "Measured", "Next", "Not", "Number", "Objects", "Order", "Places", "Previous",

@@ -1,13 +1,14 @@
 """Whether something is so, which of several things is so, and which comes first by a measure."""
 
 import math
+from collections import Counter
 
 from ...memory.places.estimates import Estimate
 from ..answers import Answer
 from ..graph.metric_maps import MetricMap
 from ..language.nouns import counted
 from ..language.phrasing import degree, listed
-from ..language.queries import Choice, Holds, Rank
+from ..language.queries import Alike, Choice, Holds, Rank
 from ..language.selections import (
     COLOURS,
     MATERIALS,
@@ -24,6 +25,7 @@ from ..language.selections import (
     Related,
     Seen,
     Selection,
+    Size,
     Top,
     is_of_places,
 )  # fmt: skip
@@ -34,7 +36,7 @@ from .members import Member, UnanswerableError, sure
 from .reading import quality_of
 from .sequence import in_order
 
-MOST_SHOWN = 8
+MOST_SHOWN, MOST_COMPARED = 8, 40
 
 
 def holds(inquiry: Inquiry[Holds]) -> Answer:
@@ -83,6 +85,30 @@ def choice(inquiry: Inquiry[Choice]) -> Answer:
         ", ".join(map(inquiry.phrasing.said, met)),
         [*evidence, *inquiry.landmarks()],
     )
+
+
+def alike(inquiry: Inquiry[Alike]) -> Answer:
+    """Sizes are the same if the largest is within the range of the smallest."""
+    plan, members = inquiry.plan, inquiry.selector.needed(inquiry.plan.of)[:MOST_COMPARED]
+    inquiry.topic, evidence = members, list(map(inquiry.evidence, members))
+    if len(members) < 2:
+        return inquiry.answer(f"I saw only {inquiry.the(members[0])}, and nothing to compare it with.", None, evidence)
+    if plan.respect in ("colour", "material"):
+        found = Counter(quality_of(inquiry, one, COLOURS if plan.respect == "colour" else MATERIALS) for one in members)
+        is_so, text = (
+            len(found) == 1,
+            listed([f"{number} {'looks' if number == 1 else 'look'} {own}" for own, number in found.items()]),
+        )
+    else:
+        measure = Size("height" if plan.respect == "height" else "area" if members[0].is_place else "longest")
+        if len(sizes := inquiry.selector.measures.of(members, measure)) < 2:
+            raise UnanswerableError("I can't measure them both.")
+        ends = min(sizes, key=lambda one: sizes[one].value), max(sizes, key=lambda one: sizes[one].value)
+        is_so, text = (
+            sizes[ends[0]].range[1] >= sizes[ends[1]].value,
+            listed([stated(inquiry, one, measure, sizes[one]) for one in ends]),
+        )
+    return inquiry.answer(f"{'Yes, as far as I can tell' if is_so else 'No'}: {text}.", is_so, evidence)
 
 
 def rank(inquiry: Inquiry[Rank]) -> Answer:

@@ -35,6 +35,7 @@ ANSWERERS: dict[type[Query], Callable[[Inquiry[Any]], Answer]] = {
     queries.Summary: listing.summary,
     queries.Holds: comparing.holds,
     queries.Choice: comparing.choice,
+    queries.Alike: comparing.alike,
     queries.Rank: comparing.rank,
     queries.Measured: measuring.measured,
     queries.Difference: measuring.difference,

@@ -93,6 +93,8 @@ class Selector:
                 for part in sorted(parts, key=lambda part: isinstance(part, Top)):
                     members = self.passing(members, part)
                 return members
+            case Among(Previous()) if not self._topic:
+                return []
             case Among(selection):
                 keys = {one.key for one in self._anywhere.select(selection) if one.is_sure}
                 return [one for one in members if one.key in keys]

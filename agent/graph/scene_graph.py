@@ -16,7 +16,8 @@ from ...memory.places.relations import NEXT_TO_M, relations
 from ..answers import Change, Evidence
 from ..inventory.changes import changes
 from ..inventory.inventory import PRESENT, Inventory
-from ..inventory.naming import BELIEVED, COLOURS
+from ..inventory.naming import BELIEVED
+from ..language.selections import COLOURS
 from ..language.text_embeddings import embed_nouns
 from ..language.wording import folded
 from ..retrieval.places import PlaceNames

@@ -106,6 +106,8 @@ class Phrasing:
                 return f"between {self.definite(first)} and {self.definite(second)}"
             case Not(Compared(Number(of), ">", 0)):
                 return f"with no {self.bare(of, True)}"
+            case Not(Among(Previous())):
+                return "besides that"
             case Not(Among(selection)):
                 return f"other than {self.definite(selection)}"
             case Not(inner):

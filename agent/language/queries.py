@@ -78,6 +78,14 @@ class Choice(Query):
 
 
 @dataclass(frozen=True, repr=False)
+class Alike(Query):
+    """Whether they are all the same in some respect."""
+
+    of: Selection
+    respect: Literal["colour", "material", "size", "height"]
+
+
+@dataclass(frozen=True, repr=False)
 class Group(Query):
     """How many there are in each group, which group has the most or least, or the number of groups."""
 

@@ -16,6 +16,7 @@ from ..selections import (
     AnyOf,
     Condition,
     Not,
+    Number,
     Objects,
     Related,
     Selection,
@@ -81,6 +82,7 @@ def _seats(conditions: Condition | None = None) -> Query:
     return Count(with_said(SEATS, conditions))
 
 
+@rule("question", f"(can|could) {WE} seat <number> [people|guests] [<conditions>]")
 @rule("question", "(can|could) <number> (people|persons|guests|of us) (sit [down]|be seated) [<conditions>]")
 @rule(
     "question",
@@ -118,6 +120,24 @@ def _how_much(comparative: tuple[Any, Sign], first: Selection, second: Selection
         if comparative[1] == ">"
         else Difference(second, first, comparative[0])
     )
+
+
+@rule("question", f"in how many <places> ({BE} there|{DO} {WE} ({SEE}|have)) <holding>")
+def _in_how_many(places: Selection, holding: Condition) -> Query:
+    return Count(narrowed(places, holding))
+
+
+@rule(
+    "question",
+    f"how many <more> <things> ({DO} <first=place> have|{BE} [there] in <first=place>) than [in] <second=place>",
+)
+def _how_many_more_there(more: Sign, things: Selection, first: Selection, second: Selection) -> Query:
+    return _how_many_more(more, narrowed(things, Related("in", first)), narrowed(things, Related("in", second)))
+
+
+@rule("question", f"[where] {BE} there <more> <things> [in] <first=place> or [in] <second=place>")
+def _more_where(more: Sign, things: Selection, first: Selection, second: Selection) -> Query:
+    return Rank((first, second), Number(things), "most" if more == ">" else "least")
 
 
 @rule("question", f"{HOW_MANY} <subject>")

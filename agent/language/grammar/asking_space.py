@@ -122,7 +122,11 @@ DISTANCE = f"[{TELL}] [the] [direct|straight line|shortest] distance"
     f"({DISTANCE}|{HOW_FAR} [{BE} (it|there)]) (between|from|of) <first=target> (and|to|from) <second=target>",
     f"{DISTANCE} to <first=target>",
 )
-@rule("question", f"{HOW_FAR} <first=target> {BE} [from <second=target>]")
+@rule(
+    "question",
+    f"{HOW_FAR} <first=target> {BE} [from <second=target>]",
+    f"{HOW_FAR} (from|to) <second=target> {BE} <first=target>",
+)
 def _distance(first: Selection | Camera, second: Selection | Camera | None = None, unit: Any = None) -> Query:
     if isinstance(first, Camera):
         first, second = second or first, first

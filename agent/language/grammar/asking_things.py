@@ -4,10 +4,13 @@ from typing import Any
 
 from ..queries import (
     Group,
+    Measured,
     Quality,
     Query,
     Rank,
+    Several,
     Summary,
+    Where,
     Which,
 )
 from ..records import QueryError
@@ -15,6 +18,7 @@ from ..selections import (
     ANYTHING,
     HERE,
     AllOf,
+    Among,
     Condition,
     Distance,
     Either,
@@ -25,8 +29,10 @@ from ..selections import (
     Previous,
     Related,
     Relation,
+    Seen,
     Selection,
     Sign,
+    Size,
     Top,
     having,
     narrowed,
@@ -141,7 +147,7 @@ def _quality_of_that(what: Any) -> Query:
 @rule(
     "question",
     f"(summarise|summarize|describe|sum up|recap|tell me about) [what {WE} [have] {SEE}|everything [{WE} [have] {SEE}]|{HOME}|the video]",
-    "what happened",
+    "what (happened|is [been] going on)",
     f"what {BE} in {HOME}",
     f"what {BE} [there]",
 )
@@ -159,7 +165,11 @@ def _summary_of(places: Selection) -> Query:
     return Summary(place=places)
 
 
-@rule("question", f"({WHICH}|which {BE}|{TELL}) [all] [{KINDS}] <subject>", f"(in|to) {WHICH} <subject>")
+@rule(
+    "question",
+    f"({WHICH}|which {BE}|{TELL}) [all] [{KINDS}] <subject> [by [floor] (area|size)]",
+    f"(in|to) {WHICH} <subject>",
+)
 def _which(subject: Selection, context: Context) -> Query:
     parts = subject.parts if isinstance(subject, Either) else (subject,)
     if any(
@@ -175,13 +185,43 @@ def _which(subject: Selection, context: Context) -> Query:
     return Which(subject)
 
 
-@rule("question", f"(what [else|all]|{WHICH} one) {THERE} <conditions> {THERE}")
+@rule("question", f"(what [all]|{WHICH} one) {THERE} <conditions> {THERE}")
 def _what(conditions: Condition) -> Query:
     match conditions:
         case AllOf((Related("in") as here, Not(Related("in", there)))):
             # No one thing is in two rooms, so "in this but not in that" is of kinds.
             conditions = AllOf((here, Not(KindIn(there))))
     return Which(narrowed(Objects(is_plural=True), conditions))
+
+
+@rule("question", f"what else {THERE} <conditions> {THERE}")
+def _what_else(conditions: Condition) -> Query:
+    return Which(narrowed(Objects(is_plural=True), conditions, Not(Among(Previous(is_plural=True)))))
+
+
+@rule(
+    "question",
+    "(describe|tell me [(everything|all|what) you know] about) <thing=known>",
+    f"what {DO} <thing=known> look like",
+)
+def _about(thing: Selection) -> Query:
+    return Several((Where(thing), Quality(Previous()), Measured(Previous(), Size())))
+
+
+table(
+    "end_of_video",
+    {"(start|starts|begin|begins)": Top(Seen("first"), "least"), "(end|ends|finish|finishes)": Top(Seen("last"))},
+)
+
+
+@rule("question", f"(where|[in] {WHICH} (room|place)) {DO} (the video|{WE}) <end_of_video> [in|up]")
+def _at_an_end(end_of_video: Top) -> Query:
+    return Which(Places(where=(end_of_video,)))
+
+
+@rule("question", f"{WHICH} [one] <said=ranking> (of|among|out of) <some>")
+def _top_among(said: Top, some: Selection) -> Query:
+    return Which(narrowed(some, said))
 
 
 @rule("question", f"who {THERE} [<conditions>]")

@@ -1,6 +1,9 @@
 """Questions that ask whether something is so, or which of two things is."""
 
+from typing import Any
+
 from ..queries import (
+    Alike,
     Choice,
     Count,
     Exists,
@@ -76,9 +79,33 @@ def _everything(conditions: Condition) -> Query:
     return Holds(Objects(is_plural=True), conditions, every=True)
 
 
-@rule("question", f"{BE} there <subject> (in|for) (each|every) <place=place_nominal>")
+@rule("question", f"{BE} there <subject> (in|for) (each|every|both|all) [of] [the] <place=place_nominal>")
 def _in_every(subject: Selection, place: Selection) -> Query:
     return Holds(place, having(subject), every=True)
+
+
+@rule("question", f"{BE} <place> the only <others=place_nominal> <said=place_conditions>")
+def _only(place: Selection, others: Selection, said: Condition) -> Query:
+    return Holds(narrowed(others, said), Among(place), every=True)
+
+
+table("respect", {"colour": "colour", "material": "material", "size": "size", "height": "height"})
+
+
+@rule(
+    "question",
+    f"({BE}|{DO}) <some> [all|both] [have|made of] the same <respect>",
+    f"{BE} <some=any> the same <respect> as <other=any>",
+)
+def _alike(some: Selection, respect: Any, other: Selection | None = None) -> Query:
+    return Alike(Either((some, other)) if other else some, respect)
+
+
+@rule("question", f"{BE} <things> <relation> (each other|one another)")
+def _among_themselves(things: Selection, relation: Relation) -> Query:
+    if isinstance(things, Either):
+        raise QueryError("another rule holds one against the other")
+    return Holds(things, Related(relation, things))
 
 
 @rule("question", f"{BE} <first=thing> and <second=thing> in the same (room|place)")

@@ -7,7 +7,6 @@ from ..selections import (
     HERE,
     AllOf,
     Among,
-    AnyOf,
     Between,
     Camera,
     Compared,
@@ -16,9 +15,9 @@ from ..selections import (
     Looks,
     Measure,
     Not,
-    Number,
     Objects,
     Places,
+    Previous,
     Related,
     Relation,
     Seen,
@@ -30,7 +29,7 @@ from ..selections import (
     having,
 )  # fmt: skip
 from ..units import METRES
-from .words import BE, DO, ENTER, OWN, SEE, SITS, THAT, WE, rule, table
+from .words import rule, table
 
 TO_THE = "[to|on|at] [the]"
 # Within two or three steps.
@@ -40,7 +39,7 @@ EMPTY = Not(having(Objects()))
 
 table("relation", {
     "(on top of|on|upon|atop|onto)": "on", "(under|underneath|beneath|below)": "under", "(inside [of]|in|within)": "inside",
-    "([right|directly] (next to|beside|by)|adjacent to|alongside|against|touching|around|round|at|surrounding)": "next to",
+    "([right|directly] (next to|beside|by)|adjacent to|alongside|against|touching|around|round|at|surrounding|surround)": "next to",
     "(near [to]|close (to|by)|nearby)": "near", "[directly|right] (above|over)": "above",
     f"{TO_THE} left [side] of": "left of", f"{TO_THE} right [side] of": "right of", "in front of": "in front of",
     "(behind|in back of)": "behind",
@@ -69,6 +68,7 @@ table("condition", {
     "(still [there|here|present|around|in (its|their) place]|left|remaining|[right] now|currently|at the moment)": Status("present"),
     "(missing|gone|removed|no longer (there|here)|disappeared|vanished)": Status("gone"),
     "(moved|shifted)": Status("moved"), "(new|added)": Status("new"), "(taken [away]|picked up)": Status("away"),
+    "(put|brought) back": AllOf((Status("away"), Status("present"))),
     "(empty|bare)": EMPTY,
 })  # fmt: skip
 table(
@@ -82,7 +82,7 @@ def _length(number: float = 1, unit: str = "", half: str = "") -> float:
     return round(METRES[half] / 2 if half else number * METRES[unit], 6)
 
 
-@rule("condition", "(in|inside [of]|within|from|of|at) <places>")
+@rule("condition", "(in|inside [of]|within|across|throughout|from|of|at) <places>")
 def _in(places: Selection) -> Condition:
     return Related("in", places)
 
@@ -90,6 +90,16 @@ def _in(places: Selection) -> Condition:
 @rule("condition", "outside [of] <places>", "(elsewhere|anywhere else|somewhere else) than [in] <places>")
 def _outside(places: Selection) -> Condition:
     return Not(Related("in", places))
+
+
+@rule("condition", "(anywhere|somewhere) else", "elsewhere")
+def _elsewhere() -> Condition:
+    return Not(Related("in", Previous(as_places=True)))
+
+
+@rule("condition", "far [away] from <things>")
+def _far(things: Selection) -> Condition:
+    return Not(Related("near", things))
 
 
 @rule("condition", "here")
@@ -144,7 +154,7 @@ def _of_area(number: float, unit: str, comparative: tuple[Measure, Sign] | None 
     return Compared(Size("area"), comparative[1] if comparative else sign, number * METRES[unit] ** 2)
 
 
-@rule("condition", "<nearer> <target> than [to|from] <thing>")
+@rule("condition", "<nearer> <target> than <thing> [is|are]")
 def _nearer(nearer: Sign, target: Selection | Camera, thing: Selection) -> Condition:
     return Compared(Distance(target, "closest points"), nearer, thing)
 
@@ -160,15 +170,24 @@ def _nearest(nearest: str, target: Selection | Camera, ordinal: int = 1) -> Cond
 
 
 @rule("condition", "the [<ordinal>] <superlative> [one]", "[<ordinal>] <bare=superlative>")
-@rule("place_condition", "the [<ordinal>] <superlative> [one|room|place]", "[<ordinal>] <bare=superlative>")
+@rule(
+    "place_condition",
+    "the [<ordinal>] <superlative> [one|room|place] [(in|by) [floor] (area|size)]",
+    "[<ordinal>] <bare=superlative>",
+)
 def _top(superlative: Top | None = None, bare: Top | None = None, ordinal: int = 1) -> Condition:
     if (top := superlative or bare) is None or (bare and isinstance(bare.measure, Seen)):
         raise QueryError('a bare "first" or "last" goes with the verb')
     return replace(top, rank=ordinal)
 
 
+@rule("condition", "<nearer> <target>")
+def _nearer_of_two(nearer: Sign, target: Selection | Camera) -> Condition:
+    return Top(Distance(target, "closest points"), "least" if nearer == "<" else "most")
+
+
 @rule("condition", "[the] <comparative> [one]")
-@rule("place_condition", "[the] <comparative> [one]")
+@rule("place_condition", "[the] <comparative> [one] [(in|by) [floor] (area|size)]")
 def _top_of_two(comparative: tuple[Measure, Sign]) -> Condition:
     return Top(comparative[0], "most" if comparative[1] == ">" else "least")
 
@@ -190,129 +209,3 @@ def _except_in(places: Selection) -> Condition:
 @rule("condition", "<exception>")
 def _excepted(exception: Condition) -> Condition:
     return exception
-
-
-@rule("holding", "<most> <things>", "<more> <things>")
-def _most(things: Selection, most: str = "", more: str = "") -> Condition:
-    return Top(Number(things), "most" if most == "most" or more == ">" else "least")
-
-
-@rule("holding", "<more> <things> than (<other=things>|[in] <place>)")
-def _more(more: Sign, things: Selection, other: Selection | None = None, place: Selection | None = None) -> Condition:
-    return Compared(Number(things), more, Number(other) if other else place or 0)
-
-
-@rule("holding", "[<sign>] <number> <things>")
-def _so_many(number: int, things: Selection, sign: Sign = "=") -> Condition:
-    return Compared(Number(things), sign, number)
-
-
-@rule("holding", "((no|not) <things>|nothing)")
-def _none(things: Selection | None = None) -> Condition:
-    return Not(having(things or Objects()))
-
-
-@rule("holding", "[both] <thing> (and|but|, and|,) [also] <holding>")
-def _both(thing: Selection, holding: Condition) -> Condition:
-    return AllOf((having(thing), holding))
-
-
-@rule("holding", "<things>")
-def _some(things: Selection) -> Condition:
-    return having(things)
-
-
-@rule(
-    "place_condition",
-    f"(with|having|containing|{OWN}) <holding> [[{SITS}] in (it|them)]",
-    f"where there {BE} <holding>",
-    f"where <holding> {BE}",
-)
-def _with(holding: Condition) -> Condition:
-    return holding
-
-
-@rule("place_condition", f"where {WE} ({SEE}|left|put) <things>")
-def _where_seen(things: Selection) -> Condition:
-    return having(things)
-
-
-@rule("place_condition", "(without|lacks|lack|lacking) <things>")
-@rule("condition", "without <things> [on (it|them)]")
-def _without(things: Selection) -> Condition:
-    return Not(having(things))
-
-
-@rule("condition", f"(with|{OWN}) <holding> [[{SITS}] <relation> (it|them)|on top]")
-def _bearing(holding: Condition, relation: Relation = "in") -> Condition:
-    return holding.rewritten(lambda one: replace(one, relation=relation) if isinstance(one, Number) else None)
-
-
-@rule(
-    "place_condition",
-    "(next to|beside|adjacent to|(connected|connects|connect|leads|lead) (to|with)|adjoining|near|off) <place>",
-)
-def _adjoining(place: Selection) -> Condition:
-    return Related("next to", place)
-
-
-@rule(
-    "place_condition",
-    f"[{DO}] {WE} ({ENTER}|{SEE}) (<superlative>|<ordinal>)",
-    f"{BE} {WE} in (<superlative>|<ordinal>)",
-)
-@rule("condition", f"[{DO}] {WE} {SEE} (<superlative>|<ordinal>)", "(seen|came|appeared) (<superlative>|<ordinal>)")
-def _seen_first(superlative: Top | None = None, ordinal: int = 1) -> Condition:
-    if superlative and not isinstance(superlative.measure, Seen):
-        raise QueryError("it isn't about time")
-    return superlative or Top(Seen("first"), "least", ordinal)
-
-
-@rule("place_condition", f"[{DO}] {WE} (spend|spent|stay|stayed) (<most> time|[in] [the] longest) [in]")
-def _longest_stay(most: str = "most") -> Condition:
-    return Top(Seen("duration"), "most" if most == "most" else "least")
-
-
-@rule(
-    "place_condition",
-    f"[{DO}] {WE} (({ENTER}|{SEE}) (twice|again|more than once)|(come|came|go|went) back to|return to|returned to|revisit)",
-)
-def _revisited() -> Condition:
-    return Compared(Seen("times"), ">", 1)
-
-
-@rule("place_condition", f"[{DO}] {WE} ({ENTER}|{SEE}) <most> [often|times]")
-def _most_visited(most: str) -> Condition:
-    return Top(Seen("times"), "most" if most == "most" else "least")
-
-
-def _joined(symbol: str, one: str) -> None:
-    """Negation, and conditions one after another."""
-    lead = f"[{THAT}] ({BE}|has been|have been|got|has|have|{SITS}|[{DO}] {WE} ({SEE}|left|put|keep)|there)*"
-
-    @rule(f"{one}_clause", f"{lead} <one={one}>")
-    def _plain(one: Condition) -> Condition:
-        return one
-
-    @rule(f"{one}_clause", f"{lead} [{DO}] not ({BE}|{SITS}|been)* <one={one}>")
-    def _negated(one: Condition) -> Condition:
-        return Not(one)
-
-    @rule(symbol, f"<first={one}_clause>", f"<first={one}_clause> [and|but] <rest={symbol}>")
-    def _all(first: Condition, rest: Condition | None = None) -> Condition:
-        return first if rest is None else AllOf((first, *(rest.conditions if isinstance(rest, AllOf) else (rest,))))
-
-    @rule(symbol, f"[either] <first={one}_clause> or <rest={symbol}>")
-    def _any(first: Condition, rest: Condition) -> Condition:
-        if isinstance(first, Not) and not isinstance(rest, Not):
-            # "Not red or blue" is neither.
-            return Not(AnyOf((first.condition, rest)))
-        return AnyOf((first, *(rest.conditions if isinstance(rest, AnyOf) else (rest,))))
-
-    @rule(symbol, f"[{THAT}] [{BE}] neither <first={one}> nor <second={one}>")
-    def _neither(first: Condition, second: Condition) -> Condition:
-        return Not(AnyOf((first, second)))
-
-
-_joined("conditions", "condition")
-_joined("place_conditions", "place_condition")

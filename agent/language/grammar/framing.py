@@ -187,7 +187,7 @@ def _where_and_when(some: Selection, which: Any = "last") -> Query:
 
 @rule(
     "follow_up",
-    "[and|but] [(what|how) about|same for] [the ones] (<said=condition>|<said=place_condition>)",
+    "[and|but] [(what|how) about|same [question] for] [the ones] (<said=condition>|<said=place_condition>)",
     "(and|but|[and] (what|how) about) <said=conditions>",
 )
 def _said_instead(said: Condition, context: Context) -> Query:
@@ -203,7 +203,7 @@ def _said_instead(said: Condition, context: Context) -> Query:
     return replace(last, of=narrowed(without_like(of, said), said))
 
 
-@rule("follow_up", "(and|but|[and] (what|how) about|same for) [for|of] <some>", "<some=known>")
+@rule("follow_up", "(and|but|[and] (what|how) about|same [question] for) [for|of] <some>", "<some=known>")
 def _named_instead(some: Selection, context: Context) -> Query:
     """ "And tables?" keeps what was said of the chairs' place, and "the bathroom?" keeps the chairs."""
     last = _last(context)

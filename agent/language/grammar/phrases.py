@@ -24,17 +24,24 @@ from ..selections import (
     Size,
     Status,
     Top,
+    is_of_places,
     narrowed,
 )  # fmt: skip
 from .words import HOME, THE, Context, rule, table
 
-ARTICLE = f"[all [of]|any of|some of|one of|each of|both [of]] [{THE}|a|an|any|some|every|each|another] [different|distinct|unique|separate|individual|total]"
+ARTICLE = f"[all [of]|any of|some of|one of|each of|both [of]] [{THE}|a|an|any|some|every|each|either|another] [different|distinct|unique|separate|individual|total]"
+OTHER = Not(Among(Previous(is_plural=True)))
 JOIN = "(, and|, or|and|or|,)"
 
 table("head", {
     "(object|thing|item)": Objects(), "(objects|things|items|stuff|everything|anything|something)": Objects(is_plural=True),
     "(someone|somebody|anyone|anybody)": Objects("person"),
 })  # fmt: skip
+
+
+@rule("head", "(anything|something|everything) else")
+def _else() -> Objects:
+    return Objects(where=(OTHER,), is_plural=True)
 
 
 @rule("head", "[(pair|pairs|piece|pieces|item|items) of] <noun>")
@@ -57,7 +64,7 @@ def _kind(noun: Objects | None = None) -> Objects:
 @rule("head", "one", "<plural=ones>")
 def _one(context: Context, plural: bool = False) -> Objects:
     """ "The white one" is of the kind that was last asked about."""
-    if (last := context.latest(Objects)) is None:
+    if (last := context.latest(Objects)) is None or is_of_places(getattr(context.last, "of", last)):
         raise QueryError("no kind of thing has been named")
     return Objects(last.noun, is_plural=plural)
 
@@ -120,7 +127,7 @@ def _in_order(ordinal: int) -> Top:
 
 @rule("adjective", "other")
 def _other() -> Condition:
-    return Not(Among(Previous()))
+    return OTHER
 
 
 @rule("nominal", "<head>")
@@ -131,7 +138,11 @@ def _bare(head: Selection) -> Selection:
 
 @rule("nominal", "<adjective> <nominal>")
 @rule("place_nominal", "<adjective> <nominal=place_nominal>")
-def _modified(adjective: Condition, nominal: Objects | Places) -> Selection:
+def _modified(adjective: Condition, nominal: Objects | Places, context: Context) -> Selection:
+    if adjective == OTHER and isinstance(nominal, Places):
+        last = context.latest(Places)
+        is_one = last and last.name == nominal.name and last.where and last is not getattr(context.last, "of", None)
+        adjective = Not(Among(last if is_one else Previous(as_places=True)))
     if isinstance(adjective, Top) and isinstance(nominal, Objects) and nominal.is_plural and nominal.noun != ANYTHING:
         raise QueryError("it doesn't say how many of them")
     return replace(nominal, where=(adjective, *nominal.where))

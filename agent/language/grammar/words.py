@@ -19,14 +19,14 @@ rule, table = GRAMMAR.rule, GRAMMAR.table
 WE = "(you|i|we|the camera|the robot)"
 BE = "(is|are|was|were|am)"
 DO = "(did|do|does|have|has|had|can|could|will|would|should)"
-SEE = "(see|seen|saw|spot|spotted|notice|noticed|observe|observed|find|found|count|counted|detect|detected|pass|passed|come across|came across|encounter|encountered|remember|recall|record|recorded)"
+SEE = "(see|seen|saw|spot|spotted|notice|noticed|observe|observed|find|found|count|counted|detect|detected|pass|passed|come across|came across|encounter|encountered|remember|recall|record|recorded|film|filmed)"
 SHOW = "(appear|appears|appeared|(show|shows|showed|shown) [up]|(turn|turns|turned|pop|pops|popped) up|(come|comes|came) (up|into view)|[is|was|were] seen|visible|spotted|present)"
 OWN = "(have got|have|has|had|got|own|contain|contains|hold|holds)"
 ENTER = "((go|went|gone|come|came|walk|walked|get|got|step|stepped) (in|into|to|through|inside)|enter|entered|visit|visited|reach|reached|been (in|to|inside)|arrive (in|at))"
 THE = "(the|my|our|your|his|her|their|this|that|these|those)"
 THAT = "(that|which|who)"
-HOME = f"{THE} [whole|entire] (flat|house|home|apartment|building)"
-TELL = "((give|tell|show) me|list|name|what (is|are|was|were)|estimate|calculate|measure)"
+HOME = f"({THE} [whole|entire] (flat|house|home|apartment|building)|the (whole|entire) place)"
+TELL = "((give|tell|show) me [a list of]|list|name|what (is|are|was|were)|estimate|calculate|measure)"
 SITS = "(located|placed|kept|stored|sitting|standing|lying|hanging|mounted|sits|stands|lies|hangs|sit|stand|lie|hang|situated|positioned)"
 # Words that say only that something is there.
 THERE = f"({BE}|{DO}|{SEE}|{SHOW}|{WE}|{OWN}|{THAT}|{ENTER}|there|be|been|exist|the video|{HOME}|total|in all|together|combined|know (of|about)|around)*"
@@ -41,7 +41,7 @@ NO_THING = set(
     """fit fits work works need needs use used make say says mean belong belongs match matches look looks seem seems cost
     weigh open opened closed shut locked empty full clean dirty tidy messy broken free busy occupied available safe good
     bad nice old same similar identical alike enough plugged switched turned running working facing placed sat
-    difference average ratio percentage fraction proportion majority half sum purpose function price value weight age
+    corner middle centre center edge difference average ratio percentage fraction proportion majority half sum purpose function price value weight age
     brand model title text style shape layout pattern condition state weather temperature mood reason problem chance
     risk hazard time day night year way mine ours yours""".split()  # noqa: SIM905
 )

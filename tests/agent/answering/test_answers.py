@@ -171,7 +171,7 @@ def test_users_names_come_first_and_a_named_room_keeps_its_kind(demo_memory, mod
     ("options", "letter"), [("A. A bathroom\nB. A garage", "A"), ("A. A garage\nB. A bathroom", "B")]
 )
 def test_a_detail_is_read_by_the_local_model(demo, options, letter):
-    answer = demo.ask(f"What would you call the spot where the bathtub was put?\n{options}")
+    answer = demo.ask(f"Which room is the bathtub plumbed into?\n{options}")
     assert (answer.value, answer.evidence[0].place_id) == (letter, 2)
     assert "vision-language model read" in answer.steps[-1]
 
