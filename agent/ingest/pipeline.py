@@ -7,7 +7,7 @@ import numpy as np
 from ...memory.mapping.place_recognition import PlaceRecogniser
 from ...memory.mapping.replacement import Retraces, stored_view
 from ...memory.mapping.shots import Shot
-from ...memory.objects.coverage import adds_little
+from ...memory.objects.coverage import adds_little, is_in_one_period
 from ...memory.storage.records import Geometry, Keyframe
 from ...sensors.perception.models import Look
 from ...sensors.tracking.keyframes import View
@@ -61,9 +61,8 @@ class Pipeline:
         return keyframe
 
     def _is_covered(self, view: View) -> bool:
-        """Whether the detectors saw the keyframe before it, and it adds little to that."""
         last = self._last_view if self._shot and view.follows else None
-        return bool(last and adds_little(view, last, view.surprise) and self._store.detections(self._shot_ids[-1:]))
+        return bool(last and is_in_one_period(view.time_s, last.time_s) and adds_little(view, last, view.surprise))
 
     def _start_models(self, view: View, keyframe_id: int, is_covered: bool) -> Look:
         """They run while the camera is located. After a retrace, most of them are unlikely to be needed."""

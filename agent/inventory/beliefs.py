@@ -12,7 +12,8 @@ import numpy as np
 from scipy.special import expit, logit, logsumexp
 
 from ...memory.objects.fitted import Features, Fitted
-from ...memory.objects.instances import RELATIONS, Instance
+from ...memory.objects.instances import Instance
+from ...memory.objects.neighbours import Neighbours
 from ...memory.objects.tracklets import paired_dots
 from ...sensors.perception.lexicon import SHARPNESS, Lexicon, Words
 from ...sensors.runtime.base import unit_vectors
@@ -84,19 +85,15 @@ class Beliefs:
         self.odds = self._scores["joint"] + LABEL_ODDS * self._backed
         """(instances, words): a rough ranking of the vocabulary."""
         self._best = self.odds.max(1)
-        row_of = {one.id: row for row, one in enumerate(instances)}
-        self._pairs = np.array(
-            [(row, row_of.get(other, -1)) for row, one in enumerate(instances) for other in one.neighbour_ids], int
-        ).reshape(-1, 2)
-        self._relations = dict(zip(RELATIONS, np.vstack([one.neighbours for one in instances]).T.astype(np.float32)))
+        self._neighbours = Neighbours.of(instances)
+        self._parts, self._whole_words, self._nesting = self._nested()
 
     def __call__(self, noun: Noun) -> Belief:
         belief, (rows, features) = Belief(*np.zeros((2, len(self._places)))), self.noun_features(noun)
         if len(rows):
             shows = self._fitted["noun"](features)
             order, features = self.rival_features(rows, shows)
-            presence = np.zeros(self._places.max() + 1)
-            np.maximum.at(presence, self._places[rows], shows)
+            presence = _highest(self._places[rows], shows, self._places.max() + 1)
             belief.presence[rows] = presence[self._places[rows]]
             belief.given_presence[rows[order]] = np.where(features["is top"], 1, self._fitted["further"](features))
         return belief
@@ -120,6 +117,15 @@ class Beliefs:
         joint, own = self._scores["joint"][rows], np.asarray(logsumexp(scores["joint"][rows], axis=1))
         likeness = (lexicon.vectors @ noun.words.vectors.T).max(1)
         chances = np.exp(joint - np.logaddexp(logsumexp(joint, axis=1), own - 50 * is_known)[:, None])
+        # The legs of a chair pass for a stool, but they are much of a chair, look like one, and have a like name.
+        is_other, nearness = ~kin[self._whole_words], (likeness[self._whole_words] - likeness.mean()).clip(0)
+        nesting = {name: is_other * values for name, values in self._nesting.items()} | {
+            "within its kind": ~is_other * self._nesting["within"],
+            "within a near word": is_other * nearness * self._nesting["within"],
+            "much of a near word": is_other * nearness * self._nesting["much of"],
+        }
+        for name, values in nesting.items():
+            features[name] = _highest(self._parts, values, len(self._places))[rows]
         return rows, features | {
             "share": own - logsumexp(np.where(kin, -50, joint), axis=1),
             "sibling lead": (own - joint[:, is_sibling].max(1, initial=-50)).clip(max=1),
@@ -140,11 +146,12 @@ class Beliefs:
         tops = np.searchsorted(self._places[rows], self._places[rows])
         # Where there is one, whatever comes near the likeliest may be one too.
         chances = shows / np.maximum(shows[tops], shows)
-        rank = np.full(len(self._places) + 1, -1)
+        rank = np.full(len(self._places), -1)
         rank[rows] = np.arange(count)
-        mine, theirs = rank[self._pairs].T
+        mine, theirs = rank[self._neighbours.pairs].T
         is_live = (mine >= 0) & (theirs >= 0)
-        mine, theirs, relations = mine[is_live], theirs[is_live], {k: v[is_live] for k, v in self._relations.items()}
+        mine, theirs = mine[is_live], theirs[is_live]
+        relations = {name: values[is_live] for name, values in self._neighbours.relations.items()}
         ahead, is_nested = chances[theirs] * (theirs < mine), 1 - relations["apart"]
 
         def over_neighbours(combine: np.ufunc, values: np.ndarray) -> np.ndarray:
@@ -153,7 +160,9 @@ class Beliefs:
             return found
 
         sums, is_top = np.cumsum(chances) - chances, tops == np.arange(count)
-        before, apart = sums - sums[tops], over_neighbours(np.add, ahead * relations["apart"])
+        # The halves of one thing are apart in every frame, but one stands on the other.
+        before = sums - sums[tops]
+        apart = over_neighbours(np.add, ahead * relations["apart"] * (1 - relations["stacked"]))
         alone = {name: values[rows] for name, values in self._alone.items()}
         likeness = {
             f"{name} like top": paired_dots(unit_vectors(self._embeddings[name][rows]), np.arange(count), tops)
@@ -170,11 +179,32 @@ class Beliefs:
             "holds": over_neighbours(np.add, ahead * relations["holds"] * is_nested).clip(max=2),
             "overlaps": over_neighbours(np.maximum, ahead * np.maximum(relations["holds"], relations["held"])),
             "holds later": over_neighbours(np.add, (chances[theirs] - ahead) * relations["holds"]).clip(max=2),
+            "stacked": over_neighbours(np.maximum, ahead * relations["stacked"]),
+            "same footprint": over_neighbours(np.maximum, ahead * relations["footprint"]),
             "before": np.log1p(before.clip(max=CROWD)),
             "seen apart": np.log1p(apart),
             "never apart": np.log1p((before - apart).clip(0, CROWD - 1)),
             "apart from all": (apart + 0.1) / (before + 0.1),
         }
+
+    def _nested(self) -> tuple[np.ndarray, np.ndarray, Features]:
+        """For each instance that lies within a better-seen one: its row, that one's best word, and how they stand."""
+        relations, strength, families = self._neighbours.relations, self._alone["strength"], self._lexicon.families
+        parts, wholes = self._neighbours.pairs.T
+        within = relations["held"] * (1 - relations["apart"]) * expit(2 * (strength[wholes] - strength[parts]))
+        own = np.flatnonzero(within > 0.1)
+        parts, words, within = parts[own], self.odds.argmax(1)[wholes[own]], within[own]
+        lag = self._best[parts] - np.where(families[words] @ families.T > 0, self.odds[parts], -np.inf).max(1)
+        return (
+            parts,
+            words,
+            {
+                "within": within,
+                "within a like one": within / (1 + lag / 2),
+                "much of": within * relations["holds"][own],
+                "on the footprint of": within * relations["stacked"][own],
+            },
+        )
 
     def _scored(self, words: Words) -> dict[str, np.ndarray]:
         """(instances, words) log odds by each embedding, and by all of them."""
@@ -187,6 +217,13 @@ class Beliefs:
 
         joint = np.sum([weight * scored(name, even) for name, weight in JOINT.items()], axis=0)
         return {name: scored(name, words) for name in self._embeddings} | {"joint": joint}
+
+
+def _highest(rows: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    """Of the values given for each row, or 0."""
+    found = np.zeros(count)
+    np.maximum.at(found, rows, values)
+    return found
 
 
 def _evened(vectors: np.ndarray, vocabulary: np.ndarray) -> np.ndarray:

@@ -24,11 +24,11 @@ class Study:
     """Call its methods in order. Each takes the classifiers of the stages before, fitted without this memory."""
 
     def __init__(
-        self, components: Components, truth: Truth, fold: int, counts: Mapping[str, int], weight: float = 1.0
+        self, components: Components, truth: Truth, fold: int, counts: Mapping[str, int], is_real: bool = True
     ) -> None:
         self.fold, self.counts = fold, counts
         self._components, self._truth = components, truth
-        self._examples = partial(Examples, fold=fold, weight=weight)
+        self._examples = partial(Examples, fold=fold, is_real=is_real)
         self._sites = list(map(Matches.of, components.scene_builder.observations()))
         self._named = {name for label in truth.labels.values() for name in label.names}
 
@@ -92,10 +92,15 @@ class Study:
             if name in self._named and self._namer.model:
                 order, rivals = self._namer.model.rival_features(rows, fitted["noun"](features))
                 targets, taken = [], set[str | None]()
-                for label in (self._labels[row] for row in rows[order]):
+                for label, odds in zip((self._labels[row] for row in rows[order]), rivals["shows"]):
+                    maybe = {key for key, own in label.maybe if own == name} if label else set()
                     if (target := self._shows(label, name)) == 1 and label:
                         target = float(label.id not in taken) if label.id else np.nan
                         taken.add(label.id)
+                    elif maybe and maybe <= taken:
+                        target = 0.0
+                    elif len(maybe) == 1 and odds > 0:
+                        taken |= maybe
                     targets.append(target)
                 yield self._examples(rivals, np.array(targets))
 
@@ -115,7 +120,7 @@ class Study:
     def _shows(self, label: Label | None, name: str) -> float:
         if label is None or (label.kind == "unknown" and self._truth.nouns is None):
             return np.nan
-        return float(name in label.names)
+        return np.nan if any(name == own for _, own in label.maybe) else float(name in label.names)
 
 
 def _ids(group: Group) -> list[int]:

@@ -26,8 +26,6 @@ log = logging.getLogger(__name__)
 
 # The decay of each classifier's weights, chosen by its cross-validated log loss.
 DECAYS = {"link": 1e-3, "same": 1.5e-3, "real": 1e-2, "noun": 3e-4, "further": 1e-3}
-# Rendered rooms have exact identities, but must not outweigh real footage.
-RENDERED_WEIGHT = 0.3
 
 
 def fit_clips(clips: Sequence[Clip], rooms: Sequence[Path], out: Path, workshop: Workshop) -> Path:
@@ -54,7 +52,7 @@ def fit_clips(clips: Sequence[Clip], rooms: Sequence[Path], out: Path, workshop:
             )
             for clip, own in zip(clips, map(opened, clips))
         ] + [
-            Study(own, rendered_truth(clip.paths, own.store, own.vocabulary), number % FOLDS, {}, RENDERED_WEIGHT)
+            Study(own, rendered_truth(clip.paths, own.store, own.vocabulary), number % FOLDS, {}, is_real=False)
             for number, (clip, own) in enumerate(zip(rendered, map(opened, rendered)))
         ]
         fits = fit_models(studies)
@@ -94,7 +92,7 @@ def fit_models(studies: Sequence[Study]) -> list[Fitted]:
 
 def _summary(classifiers: list[Classifier], examples: Sequence[Examples]) -> str:
     """Of the real clips, each judged by the classifier that hasn't seen it."""
-    real = [one for one in examples if one.weight == 1]
+    real = [one for one in examples if one.is_real]
     chances = np.concatenate([classifiers[one.fold](one.features) for one in real]).clip(1e-6, 1 - 1e-6)
     targets = np.concatenate([one.targets for one in real])
     chances, targets = chances[np.isfinite(targets)], targets[np.isfinite(targets)] > 0

@@ -22,7 +22,8 @@ class Examples:
     targets: np.ndarray
     """1, 0, or NaN where the labels don't say."""
     fold: int
-    weight: float = 1.0
+    is_real: bool = True
+    """Rendered examples are fitted on like any others, but left out of the figures."""
 
 
 def cross_fitted(examples: Sequence[Examples], decay: float) -> list[Classifier]:
@@ -30,10 +31,8 @@ def cross_fitted(examples: Sequence[Examples], decay: float) -> list[Classifier]
     names = list(examples[0].features)
     inputs = np.vstack([np.column_stack([one.features[name] for name in names]) for one in examples], dtype=float)
     targets = np.concatenate([one.targets for one in examples])
-    folds, weights = (
-        np.repeat([getattr(one, key) for one in examples], [len(one.targets) for one in examples])
-        for key in ("fold", "weight")
-    )
+    folds = np.repeat([one.fold for one in examples], [len(one.targets) for one in examples])
+    weights = np.ones(len(targets))
     is_known = np.isfinite(targets)
     inputs, targets, folds, weights = (values[is_known] for values in (inputs, targets, folds, weights))
     if len(targets) > MOST_EXAMPLES:

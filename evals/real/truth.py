@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress, product
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,8 @@ LABELS = Path(__file__).with_name("labels")
 LABELLED_IOU, RENDERED_IOU = 0.7, 0.45
 # A rendered box is round the visible part alone, so a detection that overlaps it a little may be of it or not.
 RENDERED_MISS_IOU = 0.12
+# A detection that fits a second box this nearly as well is of either, or of both.
+NEARLY = 0.7
 SAME_FRAME_S = 0.011
 # A group of detections has a truth if this much of it is labelled.
 LABELLED_SHARE = 0.4
@@ -33,6 +36,8 @@ class Label:
     """All that it counts as."""
     id: str | None = None
     """None where it isn't known which of its kind it is."""
+    maybe: frozenset[tuple[str, str]] = frozenset()
+    """For an unknown one, the id and each name of the objects that it may be of."""
 
     def is_same(self, other: "Label") -> bool | None:
         """None if the labels don't say."""
@@ -54,9 +59,12 @@ class Truth:
 
     def of(self, detection_ids: Sequence[int]) -> Label | None:
         """What most of them show. Those of a mixture are of "several"."""
-        labels = [self.labels[own] for own in detection_ids if own in self.labels]
-        if len(labels) < LABELLED_SHARE * len(detection_ids):
-            return None
+        known = [self.labels[own] for own in detection_ids if own in self.labels]
+        labels, fewest = [one for one in known if not one.maybe], LABELLED_SHARE * len(detection_ids)
+        if len(labels) < fewest:
+            near = Counter(pair for one in known for pair in one.maybe or product([one.id or ""], one.names))
+            maybe = frozenset(pair for pair, count in near.items() if count >= fewest / 2)
+            return Label("unknown", maybe=maybe) if len(known) >= fewest else None
         ((key, count),) = Counter(one.id or one for one in labels).most_common(1)
         own = [one for one in labels if (one.id or one) == key]
         if 2 * count <= len(labels) and not frozenset.intersection(*(one.names for one in labels)):
@@ -100,14 +108,19 @@ def rendered_truth(takes: Sequence[Path], store: Store, vocabulary: Vocabulary) 
     for key, keyframe in store.keyframes().items():
         truth = truths[keyframe.source_id]
         numbers, boxes = _boxes_at(truth, keyframe.time_s)
+        shown = (truth["objects"][number - 1] for number in numbers)
+        labels = [Label("object", _kinds([one["category"]], vocabulary), str(one["id"])) for one in shown]
         for detection in store.detections([key]):
             overlaps = iou(detection.box, boxes)
-            if overlaps.max(initial=0) > RENDERED_IOU:
-                one = truth["objects"][numbers[overlaps.argmax()] - 1]
-                found[detection.id] = Label("object", _kinds([one["category"]], vocabulary), str(one["id"]))
-            elif overlaps.max(initial=0) < RENDERED_MISS_IOU:
-                found[detection.id] = Label("unknown")
-    return Truth(found, COUNTED)
+            best = overlaps.max(initial=0)
+            if best > RENDERED_IOU and (overlaps > NEARLY * best).sum() == 1:
+                found[detection.id] = labels[overlaps.argmax()]
+            else:
+                near = compress(labels, overlaps > max(RENDERED_MISS_IOU, NEARLY * best))
+                maybe = frozenset((one.id or "", name) for one in near for name in one.names)
+                found[detection.id] = Label("unknown", maybe=maybe)
+    there = {one["category"] for truth in truths.values() for one in truth["objects"]} & vocabulary.meanings.keys()
+    return Truth(found, sorted({*COUNTED, *map(vocabulary.meanings.__getitem__, there)}))
 
 
 def _kinds(names: Iterable[str], vocabulary: Vocabulary) -> frozenset[str]:

@@ -1,4 +1,7 @@
-"""Which keyframes the detectors can pass over."""
+"""Which keyframes the detectors can pass over.
+
+That depends on a keyframe and the one before it alone, so forgetting a stretch changes nothing further on.
+"""
 
 from typing import Protocol
 
@@ -8,6 +11,8 @@ from ...sensors.tracking.keyframes import MOVED_PX, SURPRISING
 
 # The share of a keyframe's corners that must have been tracked from the one before. Most of a fast pan's are not.
 COVERED = 0.2
+# The first keyframe in each such stretch of a source's time is always detected. A walk gives about two.
+PERIOD_S = 1.0
 
 
 class Tracked(Protocol):
@@ -16,6 +21,10 @@ class Tracked(Protocol):
 
     @property
     def track_ids(self) -> np.ndarray: ...
+
+
+def is_in_one_period(time_s: float, before_s: float) -> bool:
+    return time_s // PERIOD_S == before_s // PERIOD_S
 
 
 def adds_little(now: Tracked, before: Tracked, surprise: float) -> bool:

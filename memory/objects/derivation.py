@@ -154,6 +154,7 @@ def _summed_up(
         map_id=last.group.map_id,
         position=last.group.box3d.centre.round(3).tolist(),
         radius=round(float(np.linalg.norm(last.group.box3d.half_size[:2])), 3),
+        half_height=round(float(last.group.box3d.half_size[2]), 3),
         absent_ids=[keyframes[frame].id for absence in last.absences for frame in absence.frames],
         is_proven_absent=any(absence.is_proven and absence.before == np.inf for absence in last.absences),
         former_position=former and former.group.box3d.centre.round(3).tolist(),

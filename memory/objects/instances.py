@@ -35,6 +35,7 @@ class Instance:
     position: list[float]
     """Where it was last seen, on its world map."""
     radius: float
+    half_height: float
     absent_ids: list[int] = field(default_factory=list)
     """The keyframes that show it not to be there."""
     is_proven_absent: bool = False

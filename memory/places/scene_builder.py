@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from ...sensors.perception.lexicon import Lexicon
 from ..mapping.atlas import WIDE_SPREAD, Atlas
 from ..mapping.maps import FIRM_SPREAD, Map
 from ..mapping.segments import Segment, split_segments
-from ..objects.coverage import adds_little
+from ..objects.coverage import adds_little, is_in_one_period
 from ..objects.derivation import find_instances
 from ..objects.fitted import Fitted
 from ..objects.instances import Instance
@@ -26,7 +27,7 @@ from .visits import find_loops, find_revisits, find_visits
 from .world_maps import MapBuilder, WorldMap, footage_of
 
 # Raise this with any change to how scenes are derived, so that stored ones are made again.
-METHOD = 3
+METHOD = 4
 
 # Its maps, each with those of its keyframes whose detections count.
 Site = list[tuple[Map, list[Keyframe]]]
@@ -119,11 +120,15 @@ class SceneBuilder:
         """For each keyframe that the detectors saw, even if they found nothing."""
         found: dict[int, list[Detection]] = {}
         for one in maps:
-            for keyframe, geometry, before in zip(one.keyframes, one.geometry, [None, *one.geometry]):
-                own = self._store.detections([keyframe.id])
-                if own or not (
-                    before and keyframe.id != keyframe.shot_id and adds_little(geometry, before, keyframe.surprise)
-                ):
+            covered = {
+                now.id
+                for (last, before), (now, geometry) in pairwise(zip(one.keyframes, one.geometry))
+                if now.id != now.shot_id
+                and is_in_one_period(now.time_s, last.time_s)
+                and adds_little(geometry, before, now.surprise)
+            }
+            for keyframe in one.keyframes:
+                if (own := self._store.detections([keyframe.id])) or keyframe.id not in covered:
                     found[keyframe.id] = own
         return found
 

@@ -69,6 +69,7 @@ class MapBuilder:
             position=self._placed(instance.position),
             former_position=instance.former_position and self._placed(instance.former_position),
             radius=instance.radius * float(scales(self._placing)),
+            half_height=instance.half_height * float(scales(self._placing)),
         )
 
     def _placed(self, position: list[float]) -> Any:
