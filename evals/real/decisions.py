@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logit
+from scipy.stats.mstats import hdquantiles
 
 from ...agent.inventory.beliefs import Belief
 from ...agent.inventory.counts import count_chances, count_range
 from ...agent.inventory.naming import NEGLIGIBLE
 
 # What the numbers aim at. Each is a little above what is wanted of new footage, since it is met on the fit's own.
-ABSENT_GIVEN_0, RANGE_HOLDS, LIST_PRECISION = 0.94, 0.9, 0.91
+ABSENT_GIVEN_0, RANGE_HOLDS, LIST_PRECISION = 0.91, 0.9, 0.91
 # About this share of counts disagree with what their clip shows, and must not decide the fit. Nor must one crowd.
 DOUBT, FIRST_FEW = 0.03, 5
 # Past this, a list loses many true objects for each false one.
@@ -31,8 +32,10 @@ class Outcomes:
 
 def fit_numbers(outcomes: Sequence[Outcomes]) -> dict[str, float]:
     counts = [one for own in outcomes for one in own.counts]
-    absent = [belief.presence.max(initial=0) for belief, truth in counts if not truth] or [0.5]
-    numbers = {"asked": -float(logit(np.clip(np.quantile(absent, ABSENT_GIVEN_0), 0.05, 0.5)))}
+    absent = [belief.presence.max(initial=0) for belief, truth in counts if not truth]
+    # A plain quantile this high would rest on two or three questions.
+    highest = hdquantiles(logit(np.clip(absent, 0.05, 0.95)), ABSENT_GIVEN_0)[0] if len(absent) > 1 else 0
+    numbers = {"asked": max(-float(highest), 0.0)}
     present = [(belief, truth) for belief, truth in counts if truth]
 
     def misjudged(free: np.ndarray) -> float:
