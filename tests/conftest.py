@@ -84,22 +84,40 @@ def chairs(scanned_once, models):
 
 @pytest.fixture
 def server(monkeypatch):
-    """Replies in turn with what is put in `script`: a status, a message, or None for silence."""
+    """An endpoint on loopback, which notes the `bodies` and the `requests` that it is sent.
+
+    It replies in turn with what is put in `script`: a status, a message's text, a whole choice, a status with its
+    headers and body, or None for silence. A function there is given the request's body, and returns one of those.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
+            made.requests.append(self)
             made.bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            if (reply := made.script.pop(0)) is None:
-                threading.Event().wait(0.4)
-                return
-            self.send_response(reply if isinstance(reply, int) else 200)
+            reply = made.script.pop(0)
+            match reply(made.bodies[-1]) if callable(reply) else reply:
+                case None:
+                    threading.Event().wait(0.4)
+                case int(status):
+                    self.send(status, {}, {"error": {"message": "no"}})
+                case str(text):
+                    self.send(200, {}, {"choices": [{"message": {"content": text}, "finish_reason": "stop"}]})
+                case dict(choice):
+                    self.send(200, {}, {"choices": [choice]})
+                case whole:
+                    self.send(*whole)
+
+        def send(self, status, headers, body):
+            self.send_response(status)
+            for header in headers.items():
+                self.send_header(*header)
             self.end_headers()
-            self.wfile.write(json.dumps({"choices": [{"message": {"content": reply}}]}).encode())
+            self.wfile.write(json.dumps(body).encode())
 
     monkeypatch.setattr(endpoint, "PAUSES_S", (0.3, 0.3))
-    monkeypatch.setattr(endpoint, "TIMEOUT_S", 0.3)
     with HTTPServer(("127.0.0.1", 0), Handler) as made:
-        made.bodies, made.script, made.url = [], [], f"http://me:secret@127.0.0.1:{made.server_port}/v1"
-        threading.Thread(target=made.serve_forever, daemon=True).start()
+        made.bodies, made.requests, made.script = [], [], []
+        made.url = f"http://me:secret@127.0.0.1:{made.server_port}/v1"
+        threading.Thread(target=made.serve_forever, args=[0.02], daemon=True).start()
         yield made
         made.shutdown()
