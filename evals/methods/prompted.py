@@ -29,6 +29,10 @@ class Prompted(Method):
         self.vlm = workshop.vlm(self.options["vlm"])
         self.checkpoints = [self.vlm.checkpoint]
 
+    @property
+    def runtime_name(self) -> str:
+        return self.vlm.runtime.name
+
     def say(self, prompt: str, about: object, context: Callable[[], Context], **decoding: Any) -> str:
         """`about` identifies the context, which is built only if the reply is not in the cache."""
         key = digest(self.vlm.identity, about, prompt, decoding)

@@ -46,8 +46,8 @@ class Picture:
 class VisionLanguageModel:
     def __init__(self, checkpoint: Checkpoint, runtime: TorchRuntime, cache: Cache) -> None:
         self.checkpoint = checkpoint
-        self.runtime = runtime
-        self.identity = digest(checkpoint.revision, runtime.name, source_digest(VisionLanguageModel))
+        self.runtime = runtime.for_language_model(checkpoint.folder)
+        self.identity = digest(checkpoint.revision, self.runtime.name, source_digest(VisionLanguageModel))
         self._cache = cache
 
     @torch.inference_mode()

@@ -16,10 +16,14 @@ MARKS = {
 OPENING, CLOSING = (re.compile("|".join(map(re.escape, marks))) for marks in (MARKS, MARKS.values()))
 
 
+def has_thought(text: str) -> bool:
+    return OPENING.search(text) is not None
+
+
 def answer_in(text: str) -> str | None:
     """What follows the last thought, or None if that never ended. A chat template may have opened the first."""
     rest = CLOSING.split(text)[-1]
-    return None if OPENING.search(rest) else rest.strip()
+    return None if has_thought(rest) else rest.strip()
 
 
 def open_thought(prompt: str) -> str:

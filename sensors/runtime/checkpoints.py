@@ -10,7 +10,7 @@ from ..errors import HippocamError
 log = logging.getLogger(__name__)
 
 # Never the pickled .bin weights, which can run code when they are loaded.
-FILES = ["*.json", "*.safetensors", "*.txt"]
+FILES = ["*.jinja", "*.json", "*.safetensors", "*.txt"]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """torch's device and precision: for the networks on a GPU, and for the reasoner anywhere."""
 
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from threading import RLock
 
 import numpy as np
@@ -36,6 +37,18 @@ class TorchRuntime(Runtime):
         if chosen.type == "cpu":
             return cls(chosen, torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32)
         return cls(chosen, torch.float16 if chosen.type == "cuda" else torch.float32)
+
+    def for_language_model(self, folder: Path) -> "TorchRuntime":
+        """Where this is float16, the precision that the checkpoint was saved in: Gemma 3, for one, overflows it."""
+        if self.dtype != torch.float16:
+            return self
+        from transformers import AutoConfig
+
+        config = AutoConfig.from_pretrained(folder, local_files_only=True)
+        saved = config.dtype or config.get_text_config().dtype
+        with torch.cuda.device(self.device):
+            halves = {torch.float16: True, torch.bfloat16: torch.cuda.is_bf16_supported(including_emulation=False)}
+        return replace(self, dtype=saved if halves.get(saved) else torch.float32)
 
     def turn(self) -> AbstractContextManager[object]:
         """Hold this for as long as any tensor is made, used or read on the device."""

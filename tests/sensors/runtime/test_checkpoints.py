@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import huggingface_hub.constants
@@ -6,6 +7,7 @@ from hippocam.agent.settings import SENTENCE_MODEL
 from hippocam.sensors.errors import HippocamError
 from hippocam.sensors.runtime import checkpoints
 from hippocam.sensors.runtime.checkpoints import find_checkpoint
+from huggingface_hub.utils import filter_repo_objects
 
 
 def test_a_local_model_is_known_by_its_weights(tmp_path):
@@ -28,6 +30,26 @@ def test_a_download_sends_no_telemetry_and_fails_in_one_line(monkeypatch):
     with pytest.raises(HippocamError, match=r"download the model some/model: no route$"):
         find_checkpoint("some/model")
     assert was_off == [True]
+
+
+@pytest.mark.parametrize("on_disk", [[], ["config.json", "model.safetensors"]])
+def test_a_chat_template_is_downloaded_even_after_the_weights_and_a_pickle_never(tmp_path, monkeypatch, on_disk):
+    wanted, commit = ["chat_template.jinja", "config.json", "model.safetensors"], "0" * 40
+    listed = {name: {"size": 0, "blob_id": commit} for name in [*wanted, "pytorch_model.bin", "modeling.py"]}
+    folder = tmp_path / "models--some--model/snapshots" / commit
+    for own in (folder, folder.parents[1] / "trees"):
+        own.mkdir(parents=True)
+    (folder.parents[1] / f"trees/{commit}.json").write_text(json.dumps({"format_version": 1, "files": listed}))
+
+    def download(_, patterns, *__):
+        for name in filter_repo_objects(listed, allow_patterns=patterns):
+            (folder / name).touch()
+        return folder
+
+    download("some/model", on_disk or ["nothing"])
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(checkpoints, "download", download)
+    assert sorted(path.name for path in find_checkpoint("some/model", commit).folder.iterdir()) == wanted
 
 
 @pytest.mark.models
