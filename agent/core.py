@@ -191,7 +191,7 @@ class Core:
         self.models = models or Models(settings.checkpoints(facts.get("models")), settings.device)
         self.conversation = Conversation()
         self._erasures = facts.get("erasures")
-        self._store = Store(self._database)
+        self._store = Store(self._database, self.models.device)
         words = self._words or facts.get("vocabulary") or vocabulary_text()
         self._components = Components(self._store, self.models, words, settings)
         self._components.check_models()

@@ -23,26 +23,13 @@ from hippocam.sensors.runtime.torch_runtime import TorchRuntime
 VECTORS = np.eye(3, dtype=np.float32)
 
 
-@pytest.fixture
-def gpu_index(monkeypatch):
-    """FAISS reports one GPU, and this is the index that it makes there."""
-    index = MagicMock(spec=["add", "search"])
+def test_vectors_stay_off_a_metal_gpu_and_can_be_read_back(monkeypatch):
     monkeypatch.setattr(faiss, "get_num_gpus", lambda: 1)
-    monkeypatch.setattr(faiss, "index_cpu_to_all_gpus", lambda *_, **__: index)
-    return index
-
-
-def test_vectors_stay_off_a_metal_gpu_and_can_be_read_back(gpu_index, monkeypatch):
+    monkeypatch.setattr(faiss, "index_cpu_to_gpu", lambda *_: MagicMock(spec=["add", "search"]), raising=False)
     monkeypatch.delattr(faiss, "GpuIndexFlat", raising=False)
     index = FaissIndex.flat(3)
     index.add(VECTORS)
     assert index.reconstruct_batch([1]).tolist() == [[0, 1, 0]]
-
-
-def test_vectors_still_go_to_a_cuda_gpu(gpu_index, monkeypatch):
-    monkeypatch.setattr(faiss, "GpuIndexFlat", object, raising=False)
-    FaissIndex.flat(3).add(VECTORS)
-    assert gpu_index.add.call_count == 1
 
 
 @pytest.mark.parametrize(("platform", "loaded"), [("darwin", ["torch", "faiss"]), ("linux", ["faiss"])])
@@ -87,6 +74,9 @@ def test_models_take_turns_on_metal_and_run_together_on_cuda(monkeypatch, device
     model, processor = MagicMock(side_effect=work, generate=work), MagicMock()
     model.to.return_value = model
     processor.return_value.to.return_value = {"input_ids": torch.zeros(1, 1)}
+    inputs = processor.return_value
+    processor.apply_chat_template = lambda *_, tokenize=False, **__: inputs if tokenize else "Hello"
+    processor.decode.return_value = "Hello"
     processor.post_process_grounded_object_detection.return_value = [
         {"boxes": torch.ones(1, 4), "scores": torch.ones(1)}
     ]

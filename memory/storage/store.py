@@ -27,8 +27,10 @@ Write = tuple[str, tuple[Any, ...]]
 
 
 class Store:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, device: str = "cpu") -> None:
         self.database = database
+        self.device = device
+        """Where its vectors are searched."""
         self.unsaved: list[Write] | None = None
         """Given a list, a reader puts there what it derives, for the writer to `save`."""
         self._derived: dict[str, tuple[str, Any]] = {}

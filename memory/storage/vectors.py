@@ -54,7 +54,7 @@ class VectorIndex:
 
     def _insert(self, owner_id: int, vector: np.ndarray) -> None:
         if self._index is None:
-            self._index = FaissIndex.flat(len(vector))
+            self._index = FaissIndex.flat(len(vector), self._store.device)
         self._index.add(vector[None].astype(np.float32))
         self._rows[owner_id] = len(self._ids)
         self._ids.append(owner_id)

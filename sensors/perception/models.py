@@ -37,7 +37,7 @@ class Models:
     def __init__(self, checkpoints: Mapping[str, Checkpoint], device: str = "auto") -> None:
         self.checkpoints = checkpoints
         self.workers = ThreadPoolExecutor(MOST_AT_ONCE, "hippocam models")
-        self._device = device
+        self.device = device
         self._loaded: dict[object, Any] = {}
         self._loading = RLock()
 
@@ -93,13 +93,13 @@ class Models:
 
     @cached_property
     def runtime(self) -> Runtime:
-        return choose_runtime(self._device)
+        return choose_runtime(self.device)
 
     @cached_property
     def torch_runtime(self) -> "TorchRuntime":
         from ..runtime.torch_runtime import TorchRuntime
 
-        return TorchRuntime.choose(self._device)
+        return TorchRuntime.choose(self.device)
 
     def _runner(self, checkpoint: Checkpoint, build: Build) -> Runner:
         return self._once((checkpoint, build), lambda: self.runtime.load(Blueprint(build, checkpoint)))
