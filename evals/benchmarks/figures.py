@@ -21,12 +21,12 @@ def temporal_iou(predicted: object, truth: Sequence[float]) -> float:
 
 
 def scenes_right(row: Row) -> list[bool]:
-    """One scene may be named anywhere in the reply. Two must each be named for their part."""
+    """One scene may be named anywhere in the reply. Of two, the first that is named for each part counts."""
     reply = str(row.get("prediction") or "")
     if len(row["scenes"]) == 1:
         return [bool(re.search(rf"\b{row['scenes'][0]}\b", reply))]
-    parts = enumerate(row["scenes"], 1)
-    return [bool(re.search(rf"\bScene {scene} for Part {part}\b", reply, re.IGNORECASE)) for part, scene in parts]
+    named = (re.search(rf"Scene (\d+) for Part {part}", reply) for part in (1, 2))
+    return [bool(found and int(found[1]) == scene) for found, scene in zip(named, row["scenes"])]
 
 
 def figures(rows: Sequence[Row], scores: Sequence[float]) -> dict[str, float]:

@@ -19,25 +19,28 @@ VIDEO_SUFFIXES = (".mp4", ".mkv", ".webm", ".avi")
 SHIFTS_S = {"charades": (10, 15), "activitynet": (30, 60)}
 WINDOW = 5
 FURTHEST_NONCAUSAL = 21
+CLAVI_FOLDERS = ("data/json_files", "json_files")
 CLAVI_KINDS = {0: "existence", 1: "existence", 4: "begin_end", 5: "begin_end", 8: "before_after", 9: "before_after"}
 
 
 def grounding_rows(folder: Path) -> Iterator[Row]:
-    """JSON files that map a video's id to its duration, timestamps and sentences, or that hold one video's."""
+    """JSON files that map a video's id to its timestamps and sentences, or that hold one video's.
+
+    A span that runs past its video's end stays as it is, since published scores count that part as missed.
+    """
     for path in sorted(folder.glob("*.json")):
         videos = _json(path)
         for name, video in ({path.stem: videos} if "sentences" in videos else videos).items():
             shifts_s = SHIFTS_S["activitynet" if name.startswith("v_") else "charades"]
             for split, noise_s in zip(("test", "ood1", "ood2"), (0, *shifts_s)):
                 for (start_s, end_s), sentence in zip(video["timestamps"], video["sentences"], strict=True):
-                    span = [start_s + noise_s, min(end_s, video["duration"]) + noise_s]
                     question = f"When does this happen: {sentence.strip().rstrip('.')}?"
                     yield {
                         "video_path": _video(folder, name),
                         "split": split,
                         "noise_s": noise_s,
                         "question": question,
-                        "span": span,
+                        "span": [start_s + noise_s, end_s + noise_s],
                     }
 
 
@@ -76,8 +79,9 @@ def causal_rows(folder: Path) -> Iterator[Row]:
 
 def clavi_rows(folder: Path) -> Iterator[Row]:
     """Both videos of a pair are cut from Charades as they play."""
-    segments = _json(folder / "test_annotations.json")
-    for asked in _json(folder / "test_questions.json"):
+    tables = next((folder / place for place in CLAVI_FOLDERS if (folder / place).is_dir()), folder)
+    segments = _json(tables / "test_annotations.json")
+    for asked in _clavi_questions(tables):
         pair, _, number = asked["video_name"].rpartition("_")
         out_a, in_a, in_b, out_b = (float(segments[pair]["ext"][key]) for key in ("out_a", "in_a", "in_b", "out_b"))
         yield {
@@ -88,6 +92,17 @@ def clavi_rows(folder: Path) -> Iterator[Row]:
             "question": asked["question"],
             "answer": asked["answer"],
         }
+
+
+def _clavi_questions(folder: Path) -> list[Row]:
+    """Each with its answer, from the release's two files or from one that has them joined."""
+    if (joined := folder / "test_questions.json").exists():
+        return _json(joined)
+    questions = _json(folder / "test_q.json")
+    answers = {answer["question_id"]: answer for answer in _json(folder / "test_a.json")}
+    if len(answers) != len(questions) or answers.keys() != {asked["question_id"] for asked in questions}:
+        raise HippocamError(f"{folder}: test_a.json needs one answer for each question_id of test_q.json")
+    return [asked | answers[asked["question_id"]] for asked in questions]
 
 
 LAYOUTS = {"grounding": grounding_rows, "causal": causal_rows, "clavi": clavi_rows}

@@ -54,9 +54,23 @@ def score_row(row: Mapping[str, Any]) -> float:
         replies = _listed(prediction)
         return sum(_count_score(reply, answer) for reply, answer in zip(replies, truth)) / len(truth)
     if is_count(row):
-        return _count_score(prediction, truth)
+        return _count_score(_count_of(row), truth)
+    if split_of(row) == "description":
+        # Causal2Needles takes the first capital, from anywhere in the reply, that stands alone or before a full stop.
+        return float(re.findall(r"\b[A-D]\b|[A-D](?=\.)", str(prediction or ""))[:1] == [truth])
     words, right = (re.findall(r"\w+", str(text or "").casefold()) for text in (prediction, truth))
     return float((words[:1] if row.get("options") else words) == right)
+
+
+def _count_of(row: Mapping[str, Any]) -> float | None:
+    """The count that was predicted. VSI-Bench, whose rows have a `ground_truth`, reads only the first word."""
+    reply = row.get("prediction")
+    if "ground_truth" in row and isinstance(reply, str):
+        try:
+            reply = float(reply.split(" ")[0].rstrip("."))
+        except ValueError:
+            return None
+    return parse_count(reply)
 
 
 def _count_score(reply: object, truth: float | str) -> float:
@@ -84,7 +98,7 @@ def summarise(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     }
     if more := figures(rows, scores.tolist()):
         summary["figures"] = more
-    if counts := [(parse_count(row.get("prediction")) or 0, float(truth_of(row))) for row in rows if is_count(row)]:
+    if counts := [(_count_of(row) or 0, float(truth_of(row))) for row in rows if is_count(row)]:
         summary["mean_prediction"], summary["mean_truth"] = np.mean(counts, axis=0).round(2).tolist()
     return summary
 

@@ -2,8 +2,9 @@ import json
 
 import pytest
 from hippocam.evals.benchmarks.datasets import Dataset, read_rows
-from hippocam.evals.benchmarks.metrics import summarise
+from hippocam.evals.benchmarks.metrics import score_row, summarise
 from hippocam.evals.cli import main
+from hippocam.sensors.errors import HippocamError
 from media import demo_frames, numbered, write_video
 
 
@@ -44,6 +45,12 @@ def test_causal_windows_hold_both_scenes_in_both_orders_and_their_length_leaks(c
     assert 8 < json.loads((tmp_path / "out/results.json").read_text())["splits"]["causal"]["score"] < 28
 
 
+def test_a_causal_description_is_marked_by_the_first_letter_anywhere_in_its_reply(causal):
+    (row,) = Dataset("causal", str(causal)).select(["description"])
+    right, wrong = ["The answer is B", "B", "(B) Blue", "Answer: B. A is red."], ["Not A but B", "Blue", "b", "", None]
+    assert [score_row(row | {"prediction": reply}) for reply in right + wrong] == [1] * 4 + [0] * 5
+
+
 @pytest.mark.models
 def test_the_agent_names_the_scene_of_the_cause_wherever_the_window_puts_it(causal, tmp_path, model_cache):
     arguments = ["--data", causal, "--out", tmp_path / "out", "--cache", model_cache, "--split", "causal", "--limit", 3]
@@ -54,27 +61,50 @@ def test_the_agent_names_the_scene_of_the_cause_wherever_the_window_puts_it(caus
     assert [row["prediction"] for row in rows] == causes
 
 
-def test_grounding_shifts_its_spans_with_the_noise_and_clips_them_to_the_video(tmp_path):
+def test_grounding_shifts_its_spans_with_the_noise_and_lets_them_outrun_the_video(tmp_path):
     save(tmp_path / "test.json", {"v_a": {"duration": 8, "timestamps": [[2, 9]], "sentences": ["a dog runs."]}})
     rows = Dataset("grounding", str(tmp_path)).rows
-    assert [row["span"] for row in rows] == [[2, 8], [32, 38], [62, 68]]
-    summary = summarise([rows[0] | {"prediction": [2, 5.6]}, rows[1] | {"prediction": None}])
+    assert [row["span"] for row in rows] == [[2, 9], [32, 39], [62, 69]]
+    summary = summarise([rows[0] | {"prediction": [2, 6.2]}, rows[1] | {"prediction": None}])
     assert (summary["score"], summary["figures"]) == (30, {"R@0.3": 50, "R@0.5": 50, "R@0.7": 0})
+    assert score_row(rows[0] | {"prediction": [2, 8]}) == pytest.approx(6 / 7)
 
 
-def test_clavi_is_consistent_only_where_both_of_a_pair_are_right(tmp_path):
-    write_video(tmp_path / "V.mp4", numbered(8))
-    save(
-        tmp_path / "test_annotations.json",
-        {"p": {"vid_id": "V", "ext": {"out_a": 0, "in_a": 1, "in_b": 2, "out_b": 4}}},
-    )
+def save_clavi(folder, is_joined=False):
+    segments = {"out_a": "0", "out_b": "4", "in_a": "1", "in_b": "2"}
+    save(folder / "test_annotations.json", {"p": {"vid_id": "V", "ext": segments}})
     asked = [("1", 8, "before", "yes"), ("1", 9, "after", "no"), ("2", 24, "before", "no"), ("2", 25, "after", "yes")]
     questions = [
-        {"video_name": f"p_{video}", "type": code, "question": f"x {word} y", "answer": answer}
-        for video, code, word, answer in asked
+        {"video_name": f"p_{at}", "question": f"x {word} y", "question_id": code} for at, code, word, _ in asked
     ]
-    save(tmp_path / "test_questions.json", questions)
+    answers = [{"question_id": code, "type": code, "answer": answer} for _, code, _, answer in asked]
+    if is_joined:
+        save(folder / "test_questions.json", [question | answer for question, answer in zip(questions, answers)])
+    else:
+        save(folder / "test_q.json", questions)
+        save(folder / "test_a.json", answers[1:] + answers[:1])
+
+
+def test_clavi_names_the_file_that_lacks_an_answer(tmp_path):
+    save_clavi(tmp_path)
+    save(tmp_path / "test_a.json", json.loads((tmp_path / "test_a.json").read_text())[1:])
+    with pytest.raises(HippocamError, match=r"test_a\.json needs one answer for each"):
+        Dataset("clavi", str(tmp_path))
+    (tmp_path / "test_a.json").unlink()
+    with pytest.raises(HippocamError, match=r"test_a\.json"):
+        Dataset("clavi", str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("place", "is_joined"), [("data/json_files", False), ("json_files", False), ("", False), ("", True)]
+)
+def test_clavi_is_consistent_only_where_both_of_a_pair_are_right(tmp_path, place, is_joined):
+    write_video(tmp_path / "V.mp4", numbered(8))
+    save_clavi(tmp_path / place, is_joined)
     rows = Dataset("clavi", str(tmp_path)).rows
+    assert [(row["video_path"], row["answer"]) for row in rows] == [
+        ("V.mp4", one) for one in ("yes", "no", "no", "yes")
+    ]
     assert rows[2]["pieces"] == [[2, 4], [1, 2], [0, 1]]
     by_words_alone = [row | {"prediction": "yes" if "before" in row["question"] else "no"} for row in rows]
     assert summarise(by_words_alone)["figures"] == {
