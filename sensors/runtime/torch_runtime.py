@@ -47,8 +47,9 @@ class TorchRuntime(Runtime):
         config = AutoConfig.from_pretrained(folder, local_files_only=True)
         saved = config.dtype or config.get_text_config().dtype
         with torch.cuda.device(self.device):
-            halves = {torch.float16: True, torch.bfloat16: torch.cuda.is_bf16_supported(including_emulation=False)}
-        return replace(self, dtype=saved if halves.get(saved) else torch.float32)
+            has_bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
+        is_native = saved == torch.float16 or (saved == torch.bfloat16 and has_bfloat16)
+        return replace(self, dtype=saved if is_native else torch.float32)
 
     def turn(self) -> AbstractContextManager[object]:
         """Hold this for as long as any tensor is made, used or read on the device."""
