@@ -18,7 +18,7 @@ from ...memory.places.scene import Scene, Visit, visit_at
 from ...memory.storage.records import Detection, Keyframe
 from ...sensors.data.boxes import iou
 from ...sensors.perception.proposals import SAME_BOX_OF_A_KIND
-from ...sensors.tracking.keyframes import BREAK_S
+from ...sensors.tracking.keyframes import BREAK_S, is_sudden
 from ..answers import Evidence, Object
 from .components import Components
 from .naming import BELIEVED, NEGLIGIBLE, Listing, Namer
@@ -68,9 +68,9 @@ class Inventory:
         return _candidates(self.namer.instances, self.namer.beliefs(noun))
 
     def glimpsed(self, noun: str) -> list[tuple[Detection, float]]:
-        """Its plain detections, with the belief in each, in the keyframes that were too brief to join a map."""
+        """Its plain detections, with the belief in each, in the keyframes that have to speak for themselves."""
         if noun not in self._glimpsed:
-            found = (self.components.single_frames.plainest(own, noun) for own in self._unmapped)
+            found = (self.components.single_frames.plainest(own, noun) for own in self._brief)
             self._glimpsed[noun] = [one for one in found if one and one[0].id not in self.overruled]
         return self._glimpsed[noun]
 
@@ -231,11 +231,19 @@ class Inventory:
         return retracers
 
     @cached_property
-    def _unmapped(self) -> list[list[Detection]]:
+    def _brief(self) -> list[list[Detection]]:
+        """Of the keyframes that were too brief to join a map, and of those in which something suddenly showed."""
+        sudden = {
+            one.id
+            for last, one in pairwise(self.keyframes.values())
+            if one.id != one.shot_id and is_sudden(one.surprise, last.surprise)
+        }
         mapped = {
             key for world_map in self.scene.world_maps for key in world_map.keyframe_ids
         } | self.store.replacements().keys()
-        keys = (key for key, one in self.keyframes.items() if key not in mapped and one.retraces is None)
+        keys = (
+            key for key, one in self.keyframes.items() if (key in sudden or key not in mapped) and one.retraces is None
+        )
         return [list(own) for _, own in groupby(self.store.detections(keys), lambda one: one.keyframe_id)]
 
     def _with_second_look(self, noun: str) -> list[Candidate]:

@@ -120,7 +120,7 @@ class KeyframeSelector:
         sharpness = float(cv2.meanStdDev(cv2.Laplacian(cv2.pyrDown(now.grey), cv2.CV_16S))[1][0, 0])
         is_sharp = sharpness >= 0.95 * self._usual_sharpness
         # The keyframe after a break in the frames is the record of that break.
-        is_event = surprise > SURPRISING + 4 * self._usual_surprise or now.time_s - last.time_s > BREAK_S
+        is_event = is_sudden(surprise, self._usual_surprise) or now.time_s - last.time_s > BREAK_S
         self._usual_sharpness += 0.3 * (sharpness - self._usual_sharpness)
         self._usual_surprise += 0.3 * (surprise - self._usual_surprise)
         return self._keep(now, surprise, follows=True) if is_event or self._is_due(now, is_sharp, is_whole) else None
@@ -173,6 +173,10 @@ class KeyframeSelector:
             follows,
             now.measurements,
         )
+
+
+def is_sudden(surprise: float, usual: float) -> bool:
+    return surprise > SURPRISING + 4 * usual
 
 
 def _surprise(old: np.ndarray, new: np.ndarray, old_points: np.ndarray, new_points: np.ndarray) -> float:
