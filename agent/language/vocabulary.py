@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...sensors.data.text_files import read_text
 from ...sensors.errors import HippocamError
 from ...sensors.perception.lexicon import Lexicon, Words
 
@@ -78,10 +79,7 @@ def vocabulary_text(path: Path | None = None) -> str:
     default = Path(__file__).with_name("vocabulary.txt").read_text(encoding="utf-8")
     if path is None:
         return default
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeDecodeError) as error:
-        raise HippocamError(f"can't read the vocabulary {path}: {error}") from error
+    text = read_text(path)
     if BACKGROUND in Vocabulary.parse(text).meanings:
         return text
     standard = Vocabulary.parse(default)

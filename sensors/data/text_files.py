@@ -1,24 +1,32 @@
 """Text as editors and spreadsheets save it."""
 
+import io
 import re
 from pathlib import Path
 
+import charset_normalizer
 import numpy as np
 
 from ..errors import HippocamError
 
 LARGEST_MB = 200
+# What Notepad and Excel write. With more to choose from, a short text with a few accents is often taken for another.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# The library's own 0.2 refuses French and Portuguese with many accents. Russian or Chinese misread is still above this.
+MESSIEST = 0.5
 
 
 def read_text(path: Path) -> str:
+    """With every line ending as a newline."""
     try:
         if path.stat().st_size > LARGEST_MB * 2**20:
             raise HippocamError(f"{path}: a text file may have {LARGEST_MB} MB")
-        return path.read_text(encoding="utf-8-sig")
+        text = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=MESSIEST).best()
     except OSError as error:
         raise HippocamError(f"can't read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise HippocamError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+    if text is None:
+        raise HippocamError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+    return io.StringIO(str(text), newline=None).read()
 
 
 def read_numbers(path: Path) -> np.ndarray:
