@@ -22,6 +22,7 @@ from ..sensors.sources.opening import open_source
 from .answers import Answer, Change, Evidence, Object
 from .core import Core
 from .ingest.recorder import Feed
+from .ingest.resuming import unwatched
 from .inventory.changes import changes
 from .inventory.correcting import correction_of
 
@@ -63,6 +64,12 @@ class Agent(Core):
         """Watch a source to its end, resuming it if it was the last and was cut off. `progress` gets each time."""
         source = open_source(source) if isinstance(source, str | Path) else source
         self.get_ready()
+        with self.records() as store:
+            parts = unwatched(store, [source])
+        for part in parts:
+            self._watch_to_its_end(part, progress)
+
+    def _watch_to_its_end(self, source: Source, progress: Callable[[float], object] | None) -> None:
         with self._turn():
             self._recorder.begin(source)
         with nullcontext() if source.fingerprint else self.deriving_aside():

@@ -12,15 +12,12 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ...memory.storage.erasure import PASSED_OVER
-from ...memory.storage.records import SourceRecord
-from ...sensors.cache import digest
 from ...sensors.data.frames import Source
 from ...sensors.errors import HippocamError
-from ...sensors.sources.fingerprints import content_of, full_path
 from ...sensors.sources.opening import open_source
 from ..agent import Agent
 from ..answering import printing
+from ..ingest.resuming import unwatched
 
 log = logging.getLogger(__name__)
 
@@ -42,25 +39,17 @@ def sources_of(names: Sequence[str], options: Namespace) -> list[Source]:
 
 
 def still_to_watch(agent: Agent, sources: list[Source]) -> list[Source]:
-    """If this very command was cut off, it goes on from the source that it had reached."""
     with agent.records() as store:
-        stored, forgotten = list(store.sources().values()), store.database.fact(PASSED_OVER) or []
-    kept = [one for one in sources if not (forgotten and one.path and digest(content_of(one.path)) in forgotten)]
-    for at, source in enumerate(kept[: len(stored)]):
-        is_cut_off = source.fingerprint and stored[-1].unfinished == source.fingerprint
-        if is_cut_off and all(map(_is_stored_as, kept[: at + 1], stored[-1 - at :])):
-            return kept[at:]
-    return sources
-
-
-def _is_stored_as(source: Source, stored: SourceRecord) -> bool:
-    if source.path and stored.path:
-        return (full_path(source.path), content_of(source.path)) == (stored.path, stored.content)
-    return source.name == stored.name
+        return unwatched(store, sources)
 
 
 def watch(agent: Agent, source: Source) -> None:
     agent.get_ready()
+    for part in still_to_watch(agent, [source]):
+        _watch_with_progress(agent, part)
+
+
+def _watch_with_progress(agent: Agent, source: Source) -> None:
     layout = "{desc} {percentage:3.0f}%|{bar}| {n:.0f}/{total:.0f} s{postfix}, {remaining} left"
     started = time.monotonic()
     with tqdm(

@@ -39,7 +39,8 @@ def _matches(sources: list[SourceRecord], name: str) -> list[SourceRecord]:
         content = content_of(path)
         if not (same := [one for one in there if one.content == content]) and not numbered:
             raise HippocamError(f"{name} has changed since it was watched; give a number: {_listing(there)}")
-        there = same
+        # A folder's photos are one source and each of its videos another, and its path could mean any of them.
+        there = same + [one for one in sources if one.path and Path(one.path).parent == Path(where)]
     # A recording's name depends on the folder that it was typed in, so it counts only where the path leads nowhere.
     by_name = [one for one in sources if one.path is None or not (there or exists)]
     named = [one for one in by_name if one.name in (name, label, where, str(path))]

@@ -1,10 +1,12 @@
 """Video files and folders of frames, read as timed RGB frames."""
 
 import re
-from collections.abc import Generator, Iterator
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from datetime import datetime
-from pathlib import Path
+from functools import cache
+from pathlib import Path, PurePath
 
 import av
 import av.container
@@ -18,7 +20,12 @@ from ..errors import HippocamError
 from .decoding import frame_of, open_container, picture_stream, timed
 from .fingerprints import fingerprint_of
 
-IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".avif"}
+IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".avif", ".heic", ".heif", ".hif"}
+IMAGE_FORMATS = "JPEG, HEIC, PNG, WebP, AVIF, BMP and TIFF can be read"
+# White in a deep grey picture: floats, and the 8, 10, 12 or 16 bits that cameras put in a 16-bit file.
+WHITES = (1, 2**8 - 1, 2**10 - 1, 2**12 - 1, 2**16 - 1)
+# A note should fit in a few lines.
+MOST_NAMED = 20
 # Hidden files, and the depth images that RGB-D recordings keep beside their colour.
 NOT_COLOUR = re.compile(r"^\.|depth.*\.png$", re.IGNORECASE)
 # Cameras without a clock write the first day of their calendar.
@@ -115,32 +122,58 @@ class VideoFile(Source):
 class FrameFolder(Source):
     """The images of a folder in natural order, so that 2.jpg comes before 10.jpg, or a single image."""
 
-    def __init__(self, path: Path, fps: float) -> None:
+    def __init__(self, path: Path, fps: float, files: Sequence[Path] = ()) -> None:
         self.name, self.fingerprint = str(path), fingerprint_of(path, fps)
         self.fps = fps
-        images = (file for file in path.iterdir() if file.suffix.lower() in IMAGE_SUFFIXES) if path.is_dir() else []
-        self.files = sorted((file for file in images if not NOT_COLOUR.search(file.name)), key=natural_order)
-        self.files += [path] * path.is_file()
+        self.files = list(files) or (photos_in(path) if path.is_dir() else [path])
         self.duration_s = len(self.files) / fps
-        check_first(path, iter(self), "it holds no readable image; JPEG, PNG, WebP, AVIF, BMP and TIFF can be read")
+        check_first(path, iter(self), f"it holds no readable image; {IMAGE_FORMATS}")
 
     def __iter__(self) -> Iterator[Frame]:
         self.damage, unreadable = None, []
         for number, file in enumerate(self.files):
             if (rgb := read_image(file)) is None:
                 unreadable.append(file.name)
-                self.damage = f"skipped {len(unreadable)} unreadable image(s), starting with {unreadable[0]}"
+                self.damage = f"skipped {len(unreadable)} unreadable image(s): {listed(unreadable)}"
             else:
                 yield Frame(number / self.fps, lambda rgb=rgb: rgb)
 
 
+def photos_in(folder: Path) -> list[Path]:
+    images = (file for file in folder.iterdir() if file.suffix.lower() in IMAGE_SUFFIXES)
+    return sorted((file for file in images if not NOT_COLOUR.search(file.name)), key=natural_order)
+
+
+def listed(names: Sequence[str]) -> str:
+    """The first of many files by name, and the rest by kind."""
+    rest = Counter(PurePath(name).suffix.lower() or "without a suffix" for name in names[MOST_NAMED:])
+    return ", ".join([*names[:MOST_NAMED], *(f"{count} more {kind}" for kind, count in rest.items())])
+
+
 def read_image(file: Path) -> np.ndarray | None:
     """Upright, or None if it can't be read."""
+    _teach_pillow_heif()
     try:
         with Image.open(file) as image:
-            return np.array(ImageOps.exif_transpose(image).convert("RGB"))
-    except (OSError, Image.DecompressionBombError):
+            upright = ImageOps.exif_transpose(image)
+            # Pillow would clip these at 255.
+            return _from_deep_grey(np.array(upright)) if image.mode[0] in "IF" else np.array(upright.convert("RGB"))
+    # Pillow raises OSError for a damaged file, and libheif any of the others.
+    except (OSError, EOFError, RuntimeError, SyntaxError, ValueError, Image.DecompressionBombError):
         return None
+
+
+@cache
+def _teach_pillow_heif() -> None:
+    from pillow_heif import register_heif_opener
+
+    register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+
+
+def _from_deep_grey(grey: np.ndarray) -> np.ndarray:
+    grey = np.nan_to_num(grey.astype(np.float32), posinf=0).clip(0)
+    white = next((one for one in WHITES if one >= grey.max()), grey.max())
+    return np.dstack([(grey * (255 / white)).round().astype(np.uint8)] * 3)
 
 
 def natural_order(file: Path) -> list[float | str]:

@@ -10,6 +10,7 @@ from ..data.captions import read_captions
 from ..data.frames import Source
 from ..errors import HippocamError, without_secrets
 from .files import IMAGE_SUFFIXES, FrameFolder, VideoFile
+from .folders import Playlist, open_folder, parts_of
 from .live import LiveSource, is_live
 
 Pathish = str | Path
@@ -38,13 +39,21 @@ def open_source(
             raise HippocamError("files of poses and depth go with a recording; give a live camera's to observe()")
         source = _measured(LiveSource(name), files)
     else:
-        source = _recording(_existing(name), fps or 1.0, files, topics)
-        source.path = _existing(name).resolve()
-    source.captions, source.world, source.started_at = captions, world, started_at or source.started_at
+        source = _recording(_existing(name), fps or 1.0, files, topics, subtitles, started_at)
+        source.path = source.path or _existing(name).resolve()
+    for part in parts_of(source):
+        part.captions, part.world, part.started_at = captions, world, started_at or part.started_at
     return source
 
 
-def _recording(path: Path, fps: float, files: list[Path | None], topics: Sequence[str]) -> Source:
+def _recording(
+    path: Path,
+    fps: float,
+    files: list[Path | None],
+    topics: Sequence[str],
+    subtitles: Pathish | None,
+    started_at: datetime | None,
+) -> Source:
     poses, depth, intrinsics = files
     if path.suffix.lower() in BAG_SUFFIXES or (path / "metadata.yaml").exists():
         if any(files):
@@ -58,11 +67,17 @@ def _recording(path: Path, fps: float, files: list[Path | None], topics: Sequenc
         from .tum import TumFolder
 
         return TumFolder(path, poses, intrinsics)
-    if not path.is_dir() and path.suffix.lower() not in IMAGE_SUFFIXES:
-        return _measured(VideoFile(path), files)
+    if not path.is_dir():
+        return _measured(FrameFolder(path, fps) if path.suffix.lower() in IMAGE_SUFFIXES else VideoFile(path), files)
     # An RGB-D recording may keep all its files in one folder.
-    beside = [path if path.is_dir() and any(path.glob(pattern)) else None for pattern in ("*.pose.txt", "*.depth.png")]
-    return _measured(FrameFolder(path, fps), [poses or beside[0], depth or beside[1], intrinsics])
+    own_poses, own_depth = (list(path.glob(pattern)) for pattern in ("*.pose.txt", "*.depth.png"))
+    poses, depth = poses or (path if own_poses else None), depth or (path if own_depth else None)
+    given = [Path(file).expanduser() for file in (poses, depth, intrinsics, subtitles) if file]
+    source = open_folder(path, fps, [*given, *own_poses, *own_depth], bool(poses or depth or subtitles or started_at))
+    if isinstance(source, Playlist):
+        source.parts = [_measured(part, [None, None, intrinsics]) for part in source.parts]
+        return source
+    return _measured(source, [poses, depth, intrinsics])
 
 
 def _measured(source: Source, files: list[Path | None]) -> Source:
@@ -70,7 +85,9 @@ def _measured(source: Source, files: list[Path | None]) -> Source:
         return source
     from .sidecars import Measured
 
-    return Measured(source, *files)
+    measured = Measured(source, *files)
+    measured.path = source.path
+    return measured
 
 
 def _existing(name: Pathish) -> Path:

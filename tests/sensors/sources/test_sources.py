@@ -3,6 +3,7 @@ import sys
 import wave
 
 import numpy as np
+import pillow_heif
 import pytest
 from hippocam.sensors.errors import HippocamError
 from hippocam.sensors.sources.opening import open_source
@@ -67,12 +68,40 @@ def test_photos_are_turned_upright(tmp_path):
     assert rgb[:12].min() > 200 > rgb[20:].max()
 
 
+def test_an_iphones_photos_are_read_and_turned_upright_once(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(numbered(1)[0][0]).save(tmp_path / "IMG_0.JPG")
+    for number, (rgb, _) in list(enumerate(numbered(5)))[1:]:
+        pillow_heif.from_pillow(Image.fromarray(rgb)).save(tmp_path / f"IMG_{number}.HEIC", quality=95)
+    assert [number_of(frame) for frame in open_source(tmp_path)] == [*range(5)]
+    photo = Image.new("RGB", (96, 64))
+    photo.paste("white", (0, 0, 16, 64))
+    pillow_heif.from_pillow(photo).save(tmp_path / "turned.heic", exif=exif.tobytes())
+    (frame,) = open_source(tmp_path / "turned.heic")
+    assert frame.rgb.shape == (96, 64, 3)
+    assert frame.rgb[:12].min() > 200 > frame.rgb[20:].max()
+
+
+@pytest.mark.parametrize(
+    ("name", "white", "kind"),
+    [("16.png", 65535, np.uint16), ("12.png", 4095, np.uint16), ("16.tif", 65535, ">u2"), ("float.tif", 1, np.float32)],
+)
+def test_a_deep_grey_picture_has_the_greys_of_an_ordinary_one(tmp_path, name, white, kind):
+    grey = np.tile(np.arange(0, 192, 3), (48, 1))
+    Image.fromarray((grey / 255 * white).astype(kind)).save(tmp_path / name)
+    (frame,) = open_source(tmp_path / name)
+    assert np.array_equal(frame.rgb, np.dstack([grey] * 3))
+
+
 def test_an_unreadable_photo_is_skipped_and_named(tmp_path):
     Image.new("RGB", (64, 48)).save(tmp_path / "1.jpg")
     (tmp_path / "2.jpg").write_text("no")
+    pillow_heif.from_pillow(Image.effect_noise((64, 64), 50)).save(cut := tmp_path / "3.heic")
+    cut.write_bytes(cut.read_bytes()[:-500])
     source = open_source(tmp_path)
     assert len(list(source)) == 1
-    assert "2.jpg" in source.damage
+    assert "2.jpg, 3.heic" in source.damage
 
 
 def test_a_truncated_file_gives_what_it_has_and_says_so(tmp_path):
