@@ -9,7 +9,7 @@ from itertools import islice
 
 import pytest
 from hippocam.sensors.errors import HippocamError
-from hippocam.sensors.sources import live
+from hippocam.sensors.sources import backlog, live
 from hippocam.sensors.sources.opening import open_source
 from media import number_of, numbered, write_video
 
@@ -62,7 +62,7 @@ def test_a_server_that_says_nothing_times_out(scheme):
 
 
 def test_a_slow_watcher_gets_a_cameras_newest_frames(monkeypatch):
-    monkeypatch.setattr(live, "BACKLOG", 3)
+    monkeypatch.setattr(backlog, "MOST_FRAMES", 3)
     monkeypatch.setattr(live, "opening_of", lambda _: ("testsrc=size=64x48:rate=30,realtime", {"format": "lavfi"}))
     source, times_s = open_source("camera"), []
     for frame in source:
@@ -85,7 +85,7 @@ def test_each_system_has_its_own_camera_driver(name, platform, device, driver):
 
 
 def test_a_recording_over_http_or_a_pipe_loses_no_frame(tmp_path, monkeypatch):
-    monkeypatch.setattr(live, "BACKLOG", 2)
+    monkeypatch.setattr(backlog, "MOST_FRAMES", 2)
     video = write_video(tmp_path / "clip.mkv", numbered(20))
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
