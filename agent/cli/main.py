@@ -90,7 +90,7 @@ def _parser() -> argparse.ArgumentParser:
         source.add_argument("--depth", metavar="PATH", help="millimetres: a 16-bit video or folder of PNGs", **repeated)
         source.add_argument("--intrinsics", metavar="FILE", help="fx fy cx cy, a matrix, or JSON", **repeated)
         source.add_argument("--world", metavar="NAME", help="names the frame of the poses, if sources share one")
-        source.add_argument("--subtitles", metavar="FILE", help="SubRip, WebVTT or plain narration", **repeated)
+        source.add_argument("--subtitles", metavar="FILE", help="SRT, WebVTT, SBV, ASS or narration", **repeated)
         source.add_argument("--started-at", type=datetime.fromisoformat, metavar="TIME", help="ISO 8601", **repeated)
         source.add_argument("--topic", metavar="NAME", help="picks among a bag's topics of one kind", **repeated)
     for command in (watch, ask, objects, view, forget, rebuild):
