@@ -4,16 +4,14 @@ import io
 import re
 from pathlib import Path
 
-import charset_normalizer
+import ftfy
 import numpy as np
 
 from ..errors import HippocamError
 
 LARGEST_MB = 200
-# What Notepad and Excel write. With more to choose from, a short text with a few accents is often taken for another.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-# The library's own 0.2 refuses French and Portuguese with many accents. Russian or Chinese misread is still above this.
-MESSIEST = 0.5
+# No Western text has these. They are what Russian, Chinese or Japanese becomes when it is read as Windows-1252.
+GARBLED = re.compile(r"[\xc0-\xff]{5}|[\x80-\x9f]")
 
 
 def read_text(path: Path) -> str:
@@ -21,12 +19,14 @@ def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > LARGEST_MB * 2**20:
             raise HippocamError(f"{path}: a text file may have {LARGEST_MB} MB")
-        text = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=MESSIEST).best()
+        text, encoding = ftfy.guess_bytes(path.read_bytes())
     except OSError as error:
         raise HippocamError(f"can't read {path}: {error.strerror}") from error
-    if text is None:
+    except UnicodeDecodeError as error:
+        raise HippocamError(f"{path}: its {error.encoding} text is damaged; save it as UTF-8") from error
+    if "\0" in text or (not encoding.startswith("utf") and GARBLED.search(text)):
         raise HippocamError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return io.StringIO(str(text), newline=None).read()
+    return io.StringIO(text.removeprefix("\ufeff"), newline=None).read()
 
 
 def read_numbers(path: Path) -> np.ndarray:

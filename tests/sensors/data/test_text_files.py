@@ -4,16 +4,16 @@ from hippocam.sensors.data.text_files import read_text
 from hippocam.sensors.errors import HippocamError
 
 TEXTS = ["é", "café\n", "It’s Zoë’s – “naïve”, 5 €\nGröße\n", "À côté, l'été a été âpre…", "ação não coração",  # noqa: RUF001
-         "# x (µm), 20°\n1,5;2;-3e-5\n", "<<<>>>{}{}[]||~~ é ^^^"]  # fmt: skip
+         "# x (µm), 20°\n1,5;2;-3e-5\n", "5€", "<<<>>>{}{}[]||~~ é ^^^"]  # fmt: skip
 
 
-@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
 @pytest.mark.parametrize(
     ("mark", "encoding"),
     [("", "utf-8"), ("\ufeff", "utf-8"), ("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be"), ("", "cp1252")],
 )
 def test_text_is_the_same_however_it_was_saved(tmp_path, mark, encoding, ending):
-    for text in TEXTS + ["Привет, Ада", "♪ ♪ ♪ 😀", "部屋に入る", ""] * (encoding != "cp1252"):
+    for text in TEXTS + ["Привет, Ада", "♪", "½ in 😀", "한국", "部屋に入る", ""] * (encoding != "cp1252"):
         (tmp_path / "text").write_bytes((mark + text.replace("\n", ending)).encode(encoding))
         assert read_text(tmp_path / "text") == text
 
@@ -25,6 +25,11 @@ def test_text_in_another_encoding_is_refused_and_not_garbled(tmp_path, data):
     (tmp_path / "text").write_bytes(data)
     with pytest.raises(HippocamError, match="save it as UTF-8"):
         read_text(tmp_path / "text")
+
+
+def test_the_lines_of_excel_for_the_mac_are_lines(tmp_path):
+    (tmp_path / "text").write_bytes("café\rtable\r".encode("mac-roman"))
+    assert read_text(tmp_path / "text") == "café\ntable\n"
 
 
 def test_a_file_past_the_limit_is_refused(tmp_path):
