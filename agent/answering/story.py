@@ -5,14 +5,17 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..language.nouns import ACTORS, NOT_IN_A_NOUN
+from ..language.text_embeddings import embed_sentences
 from .inquiry import Inquiry
 
 SMALL_WORDS = NOT_IN_A_NOUN | set("his her him them their its this so then as of has too now very own".split())  # noqa: SIM905
 MATCHES = 0.4
+WORD, ENDING = re.compile(r"[^\W\d]{2,}"), re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
 SOMEONE = re.compile(rf"(?:an?|the) (?:[\w-]+ ){{0,2}}(?:{'|'.join(sorted(ACTORS))})\b", re.IGNORECASE)
 
 
@@ -44,10 +47,14 @@ class Story:
         if not self.texts:
             return np.empty(0)
         wanted = stems(query)
-        vectors = self._inquiry.inventory.components.sentences.embed([query, *self._searched])
+        (vector,) = embed_sentences(self._inquiry.inventory.components.sentences, [query])
         whole = sum(self._rarity.get(stem, 1) for stem in wanted) or 1
         shared = np.array([sum(self._rarity[stem] for stem in own.keys() & wanted.keys()) for own in self._stems])
-        return (vectors[1:] @ vectors[0] + shared / whole) / 2
+        return (self._vectors @ vector + shared / whole) / 2
+
+    @cached_property
+    def _vectors(self) -> np.ndarray:
+        return embed_sentences(self._inquiry.inventory.components.sentences, self._searched)
 
     def matching(self, query: str) -> list[Line]:
         scores = self.scores(query)
@@ -90,5 +97,4 @@ def _with_subjects(texts: list[str]) -> Iterator[str]:
 
 def stems(text: str) -> dict[str, str]:
     """Each word that carries meaning, under a crude stem."""
-    words = (word for word in re.findall(r"[^\W\d]{2,}", text.casefold()) if word not in SMALL_WORDS)
-    return {re.sub(r"(?<=\w{3})(?:ing|ed|es|s|e)$", "", word): word for word in words}
+    return {ENDING.sub("", word): word for word in WORD.findall(text.casefold()) if word not in SMALL_WORDS}

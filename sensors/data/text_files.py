@@ -4,7 +4,6 @@ import io
 import re
 from pathlib import Path
 
-import ftfy
 import numpy as np
 
 from ..errors import HippocamError
@@ -16,6 +15,8 @@ GARBLED = re.compile(r"[\xc0-\xff]{5}|[\x80-\x9f]")
 
 def read_text(path: Path) -> str:
     """With every line ending as a newline."""
+    import ftfy
+
     try:
         if path.stat().st_size > LARGEST_MB * 2**20:
             raise HippocamError(f"{path}: a text file may have {LARGEST_MB} MB")

@@ -3,6 +3,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import pytest
 from hippocam.agent import Agent, Caption, Settings
+from hippocam.sensors.reasoning.sentences import SentenceEncoder
 
 pytestmark = pytest.mark.models
 
@@ -93,6 +94,15 @@ def test_why_goes_from_an_effect_back_to_its_cause(needles):
     assert answer.value == "Ada hides the key under a chair."
     assert [item.time_s // 10 for item in answer.evidence] == [2, 0]
     assert any("'key'" in step for step in answer.steps)
+
+
+def test_captions_are_embedded_for_the_first_question_only(needles, monkeypatch):
+    needles.ask("Why does Ben search the room?")
+    asked, embed = [], SentenceEncoder.embed
+    monkeypatch.setattr(SentenceEncoder, "embed", lambda self, texts: asked.extend(texts) or embed(self, texts))
+    assert needles.ask("Why can Ben not find the key?").value == "Ada hides the key under a chair."
+    assert asked
+    assert not any(text.endswith(".") for text in asked)
 
 
 def test_the_second_hop_looks_for_what_the_first_left_open_and_knows_who_she_is(tmp_path, models, scan):
