@@ -110,7 +110,7 @@ class Beliefs:
         )
         backed = self._backed[:, kin].max(1, initial=0)
         rows = np.flatnonzero((scores["joint"].max(1) + LABEL_ODDS * backed > self._best - HOPELESS) | (backed > 0.5))
-        is_sibling = (lexicon.families @ (kin @ lexicon.families) > 0) & ~kin
+        is_sibling = np.isin(lexicon.families, lexicon.families[kin]) & ~kin
         is_rival = ~kin & ~is_sibling
         features = {name: values[rows] for name, values in self._alone.items()}
         for name, values in scores.items():

@@ -34,8 +34,6 @@ class Vocabulary:
                 names += [name] * (name not in broader)
                 meanings |= dict.fromkeys(synonyms, name)
                 broader[name] = broader.get(name, []) + _listed(kinds)
-        if not 0 < len(names) <= MOST_WORDS:
-            raise HippocamError(f"a vocabulary needs 1 to {MOST_WORDS} names, and this one has {len(names)}")
         broader = {name: [meanings.setdefault(kind, kind) for kind in kinds] for name, kinds in broader.items()}
         return cls(names, meanings, broader)
 
@@ -63,15 +61,13 @@ class Vocabulary:
         return masks
 
     def lexicon(self, embed_words: Callable[[Sequence[str]], Words]) -> Lexicon:
-        families = np.array([self.family(name) for name in self.names])
-        kinds = [self.kinds(name) for name in self.names]
+        families = np.unique([self.family(name) for name in self.names], return_inverse=True)[1]
         labelled = {
-            word: np.array([self.meanings.get(LABEL_MEANINGS.get(word, word), name) in own for own in kinds])
+            word: self._masks[self.meanings.get(LABEL_MEANINGS.get(word, word), name)]
             for word, name in self.meanings.items()
         }
-        membership = (families[:, None] == np.unique(families)).astype(np.float32)
         words = embed_words(self.names)
-        return Lexicon(words.vectors, words.queries, self.mask(BACKGROUND), membership, labelled)
+        return Lexicon(words.vectors, words.queries, self.mask(BACKGROUND), families, labelled)
 
 
 def vocabulary_text(path: Path | None = None) -> str:
@@ -80,7 +76,10 @@ def vocabulary_text(path: Path | None = None) -> str:
     if path is None:
         return default
     text = read_text(path)
-    if BACKGROUND in Vocabulary.parse(text).meanings:
+    own = Vocabulary.parse(text)
+    if not 0 < len(own.names) <= MOST_WORDS:
+        raise HippocamError(f"{path}: a vocabulary needs 1 to {MOST_WORDS} names, and this one has {len(own.names)}")
+    if BACKGROUND in own.meanings:
         return text
     standard = Vocabulary.parse(default)
     return text + "".join(f"\n{name} < {BACKGROUND}" for name in standard.names if BACKGROUND in standard.kinds(name))

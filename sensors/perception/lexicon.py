@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import block_diag
+from scipy.sparse import csr_array
 from scipy.special import softmax
 
 # Turns cosines with words into log odds. SigLIP is trained at about this scale.
@@ -53,7 +53,7 @@ def legibility(sides_px: np.ndarray) -> np.ndarray:
 class Lexicon(Words):
     is_background: np.ndarray
     families: np.ndarray
-    """(words, families) membership: an armchair and an office chair are both of the chair family."""
+    """The number of each word's family: an armchair and an office chair are both of the chair family."""
     labelled: Mapping[str, np.ndarray]
     """For each label that a detector may give, the mask of the words it stands for."""
 
@@ -67,7 +67,7 @@ class Lexicon(Words):
             np.vstack([self.vectors, word.vectors]),
             np.vstack([self.queries, word.queries]),
             np.append(self.is_background, False),
-            np.asarray(block_diag(self.families, 1)),
+            np.append(self.families, self.families.max() + 1),
             {label: np.append(mask, False) for label, mask in self.labelled.items()},
         )
 
@@ -82,4 +82,9 @@ class Lexicon(Words):
 
     def profiles(self, odds: np.ndarray) -> np.ndarray:
         """Unit vectors whose dot product says how far two things are of one family, from 0 to 1."""
-        return np.sqrt(softmax(0.8 * odds, axis=1) @ self.families)
+        return np.sqrt(np.ascontiguousarray(softmax(0.8 * odds, axis=1) @ self._membership))
+
+    @cached_property
+    def _membership(self) -> csr_array:
+        """(words, families)"""
+        return csr_array((np.ones(len(self.families), np.float32), (np.arange(len(self.families)), self.families)))

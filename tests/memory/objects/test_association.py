@@ -13,7 +13,7 @@ from hippocam.memory.storage.records import Detection, Geometry, Keyframe
 from hippocam.sensors.perception.lexicon import Lexicon
 
 VIEWS = 36
-LEXICON = Lexicon(np.eye(2), np.eye(2, 3), np.array([False, True]), np.eye(2), {})
+LEXICON = Lexicon(np.eye(2), np.eye(2, 3), np.array([False, True]), np.arange(2), {})
 STORE = SimpleNamespace(
     image=lambda _: np.full((480, 640, 3), 128, np.uint8), links=lambda _: [], vector=lambda *_: np.ones(1)
 )
