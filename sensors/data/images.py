@@ -22,9 +22,13 @@ def checked_rgb(rgb: object) -> np.ndarray:
     return array
 
 
-def check_size(width: int, height: int) -> None:
+def has_watchable_size(width: int, height: int) -> bool:
     short, long = sorted((width, height))
-    if short < SHORTEST_SIDE or long > LONGEST_SIDE or long > WIDEST_SHAPE * short:
+    return short >= SHORTEST_SIDE and long <= min(LONGEST_SIDE, WIDEST_SHAPE * short)
+
+
+def check_size(width: int, height: int) -> None:
+    if not has_watchable_size(width, height):
         raise HippocamError(
             f"can't watch frames of {width}x{height}: the sides must be {SHORTEST_SIDE} to {LONGEST_SIDE} pixels, "
             f"and one at most {WIDEST_SHAPE} times the other"

@@ -15,7 +15,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from ..data.frames import Frame, Source
-from ..data.images import check_size
+from ..data.images import check_size, has_watchable_size
 from ..errors import HippocamError
 from .decoding import frame_of, open_container, picture_stream, timed
 from .fingerprints import fingerprint_of
@@ -127,14 +127,16 @@ class FrameFolder(Source):
         self.fps = fps
         self.files = list(files) or (photos_in(path) if path.is_dir() else [path])
         self.duration_s = len(self.files) / fps
-        check_first(path, iter(self), f"it holds no readable image; {IMAGE_FORMATS}")
+        check_first(path, iter(self), f"it holds no readable image of a size that can be watched; {IMAGE_FORMATS}")
 
     def __iter__(self) -> Iterator[Frame]:
-        self.damage, unreadable = None, []
+        self.damage, skipped = None, []
         for number, file in enumerate(self.files):
-            if (rgb := read_image(file)) is None:
-                unreadable.append(file.name)
-                self.damage = f"skipped {len(unreadable)} unreadable image(s): {listed(unreadable)}"
+            rgb = read_image(file)
+            # One panorama shouldn't end the watching of an album.
+            if rgb is None or (len(self.files) > 1 and not has_watchable_size(*rgb.shape[1::-1])):
+                skipped.append(file.name)
+                self.damage = f"skipped {len(skipped)} image(s), unreadable or of too odd a size: {listed(skipped)}"
             else:
                 yield Frame(number / self.fps, lambda rgb=rgb: rgb)
 

@@ -99,9 +99,10 @@ def test_an_unreadable_photo_is_skipped_and_named(tmp_path):
     (tmp_path / "2.jpg").write_text("no")
     pillow_heif.from_pillow(Image.effect_noise((64, 64), 50)).save(cut := tmp_path / "3.heic")
     cut.write_bytes(cut.read_bytes()[:-500])
+    Image.new("RGB", (640, 64)).save(tmp_path / "4-panorama.jpg")
     source = open_source(tmp_path)
     assert len(list(source)) == 1
-    assert "2.jpg, 3.heic" in source.damage
+    assert "2.jpg, 3.heic, 4-panorama.jpg" in source.damage
 
 
 def test_a_truncated_file_gives_what_it_has_and_says_so(tmp_path):
