@@ -118,15 +118,15 @@ class Beliefs:
             features[f"{name} for it"] = own - others.mean(1) * (name not in ("open", "open best"))
             features[f"{name} lead"] = own - others[:, is_rival].max(1, initial=-50)
         joint, own = self._scores["joint"][rows], np.asarray(logsumexp(scores["joint"][rows], axis=1))
-        likeness = (lexicon.vectors @ noun.words.vectors.T).max(1)
+        likeness = lexicon.vectors @ noun.words.vectors.T
         chances = np.exp(joint - np.logaddexp(logsumexp(joint, axis=1), own - 50 * is_known)[:, None])
         return rows, features | {
             "share": own - logsumexp(np.where(kin, -50, joint), axis=1),
             "sibling lead": (own - joint[:, is_sibling].max(1, initial=-50)).clip(max=1),
             "broader lead": (joint[:, noun.broader].max(1, initial=-50) - own).clip(0),
             "background": chances @ lexicon.is_background,
-            "rivals alike": (chances * ~noun.own) @ likeness / (chances @ ~noun.own + 1e-9),
-            "common word": np.full(len(rows), float((noun.words.vectors @ lexicon.vectors.T).mean())),
+            "rivals alike": (chances * ~noun.own) @ likeness.max(1) / (chances @ ~noun.own + 1e-9),
+            "common word": np.full(len(rows), float(likeness.mean())),
             "label agrees": backed[rows],
             "label peak": logit(self._peaks[rows][:, kin].max(1, initial=0).clip(0.5, 0.999)),
             "label differs": (self._labelled[rows] - backed[rows]).clip(0),

@@ -1,5 +1,6 @@
 """The words that objects are listed under, and how they relate."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,7 +26,7 @@ class Vocabulary:
     broader: dict[str, list[str]]
 
     @classmethod
-    def parse(cls, text: str) -> "Vocabulary":
+    def parse(cls, text: str, most_names: float = math.inf) -> "Vocabulary":
         names, meanings, broader = [], {}, {}
         for line in text.casefold().splitlines():
             words, _, kinds = line.partition("#")[0].partition("<")
@@ -34,6 +35,10 @@ class Vocabulary:
                 names += [name] * (name not in broader)
                 meanings |= dict.fromkeys(synonyms, name)
                 broader[name] = broader.get(name, []) + _listed(kinds)
+            if len(names) > most_names:
+                raise HippocamError(f"a vocabulary may have {most_names} names, and this one has more")
+        if not names:
+            raise HippocamError("a vocabulary needs a name on each line, and this one has none")
         broader = {name: [meanings.setdefault(kind, kind) for kind in kinds] for name, kinds in broader.items()}
         return cls(names, meanings, broader)
 
@@ -76,10 +81,7 @@ def vocabulary_text(path: Path | None = None) -> str:
     if path is None:
         return default
     text = read_text(path)
-    own = Vocabulary.parse(text)
-    if not 0 < len(own.names) <= MOST_WORDS:
-        raise HippocamError(f"{path}: a vocabulary needs 1 to {MOST_WORDS} names, and this one has {len(own.names)}")
-    if BACKGROUND in own.meanings:
+    if BACKGROUND in Vocabulary.parse(text, MOST_WORDS).meanings:
         return text
     standard = Vocabulary.parse(default)
     return text + "".join(f"\n{name} < {BACKGROUND}" for name in standard.names if BACKGROUND in standard.kinds(name))

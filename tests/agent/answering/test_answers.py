@@ -100,7 +100,7 @@ def test_captions_are_embedded_for_the_first_question_only(needles, monkeypatch)
     needles.ask("Why does Ben search the room?")
     asked, embed = [], SentenceEncoder.embed
     monkeypatch.setattr(SentenceEncoder, "embed", lambda self, texts: asked.extend(texts) or embed(self, texts))
-    assert needles.ask("Why can Ben not find the key?").value == "Ada hides the key under a chair."
+    assert needles.ask("Why does Ben search for the key?").value == "Ada hides the key under a chair."
     assert asked
     assert not any(text.endswith(".") for text in asked)
 

@@ -22,9 +22,9 @@ def test_a_vocabulary_at_the_limit_is_taken_with_its_walls_added(tmp_path):
     assert np.flatnonzero(lexicon.labelled["part 4999"]).tolist() == [4999]
 
 
-@pytest.mark.parametrize("count", [0, MOST_WORDS + 1])
-def test_a_vocabulary_past_the_limit_is_refused_with_its_own_count(tmp_path, count):
-    with pytest.raises(HippocamError, match=f"words.txt.*1 to 5000 names, and this one has {count}$"):
+@pytest.mark.parametrize(("count", "cause"), [(0, "has none"), (MOST_WORDS + 1, "may have 5000 names")])
+def test_a_vocabulary_that_is_empty_or_past_the_limit_is_refused(tmp_path, count, cause):
+    with pytest.raises(HippocamError, match=cause):
         vocabulary_text(written(tmp_path / "words.txt", count))
 
 
