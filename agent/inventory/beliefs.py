@@ -107,7 +107,7 @@ class Beliefs:
         )
         backed = self._backed[:, kin].max(1, initial=0)
         rows = np.flatnonzero((scores["joint"].max(1) + LABEL_ODDS * backed > self._best - HOPELESS) | (backed > 0.5))
-        is_sibling = np.isin(lexicon.families, lexicon.families[kin]) & ~kin
+        is_sibling = np.isin(lexicon.family_ids, lexicon.family_ids[kin]) & ~kin
         is_rival = ~kin & ~is_sibling
         features = {name: values[rows] for name, values in self._alone.items()}
         for name, values in scores.items():
@@ -189,12 +189,12 @@ class Beliefs:
 
     def _nested(self) -> tuple[np.ndarray, np.ndarray, Features]:
         """For each instance that lies within a better-seen one: its row, that one's best word, and how they stand."""
-        relations, strength, families = self._neighbours.relations, self._alone["strength"], self._lexicon.families
+        relations, strength, families = self._neighbours.relations, self._alone["strength"], self._lexicon.family_ids
         parts, wholes = self._neighbours.pairs.T
         within = relations["held"] * (1 - relations["apart"]) * expit(2 * (strength[wholes] - strength[parts]))
         own = np.flatnonzero(within > 0.1)
         parts, words, within = parts[own], self.odds.argmax(1)[wholes[own]], within[own]
-        lag = self._best[parts] - np.where(families[words] @ families.T > 0, self.odds[parts], -np.inf).max(1)
+        lag = self._best[parts] - np.where(families[words, None] == families, self.odds[parts], -np.inf).max(1)
         return (
             parts,
             words,

@@ -43,7 +43,7 @@ class SceneBuilder:
         self._store = store
         self._lexicon = lexicon
         self._fitted = fitted
-        self._method = METHOD, digest(lexicon.vectors, lexicon.families), fitted.digest
+        self._method = METHOD, digest(lexicon.vectors, lexicon.family_ids), fitted.digest
         self._past: list[Segment] = []
         self._past_atlas = Atlas()
         self._latest: tuple[list[Segment], Atlas] = [], Atlas()

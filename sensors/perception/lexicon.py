@@ -52,8 +52,8 @@ def legibility(sides_px: np.ndarray) -> np.ndarray:
 @dataclass(frozen=True)
 class Lexicon(Words):
     is_background: np.ndarray
-    families: np.ndarray
-    """The number of each word's family: an armchair and an office chair are both of the chair family."""
+    family_ids: np.ndarray
+    """One for each word: an armchair and an office chair are both of the chair family."""
     labelled: Mapping[str, np.ndarray]
     """For each label that a detector may give, the mask of the words it stands for."""
 
@@ -67,7 +67,7 @@ class Lexicon(Words):
             np.vstack([self.vectors, word.vectors]),
             np.vstack([self.queries, word.queries]),
             np.append(self.is_background, False),
-            np.append(self.families, self.families.max() + 1),
+            np.append(self.family_ids, self.family_ids.max() + 1),
             {label: np.append(mask, False) for label, mask in self.labelled.items()},
         )
 
@@ -87,4 +87,5 @@ class Lexicon(Words):
     @cached_property
     def _membership(self) -> csr_array:
         """(words, families)"""
-        return csr_array((np.ones(len(self.families), np.float32), (np.arange(len(self.families)), self.families)))
+        count = len(self.family_ids)
+        return csr_array((np.ones(count, np.float32), (np.arange(count), self.family_ids)))
