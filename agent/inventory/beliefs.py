@@ -115,7 +115,8 @@ class Beliefs:
             features[f"{name} for it"] = own - others.mean(1) * (name not in ("open", "open best"))
             features[f"{name} lead"] = own - others[:, is_rival].max(1, initial=-50)
         joint, own = self._scores["joint"][rows], np.asarray(logsumexp(scores["joint"][rows], axis=1))
-        likeness = lexicon.vectors @ noun.words.vectors.T
+        cosines = lexicon.vectors @ noun.words.vectors.T
+        likeness = cosines.max(1)
         chances = np.exp(joint - np.logaddexp(logsumexp(joint, axis=1), own - 50 * is_known)[:, None])
         # The legs of a chair pass for a stool, but they are much of a chair, look like one, and have a like name.
         is_other, nearness = ~kin[self._whole_words], (likeness[self._whole_words] - likeness.mean()).clip(0)
@@ -131,8 +132,8 @@ class Beliefs:
             "sibling lead": (own - joint[:, is_sibling].max(1, initial=-50)).clip(max=1),
             "broader lead": (joint[:, noun.broader].max(1, initial=-50) - own).clip(0),
             "background": chances @ lexicon.is_background,
-            "rivals alike": (chances * ~noun.own) @ likeness.max(1) / (chances @ ~noun.own + 1e-9),
-            "common word": np.full(len(rows), float(likeness.mean())),
+            "rivals alike": (chances * ~noun.own) @ likeness / (chances @ ~noun.own + 1e-9),
+            "common word": np.full(len(rows), float(cosines.mean())),
             "label agrees": backed[rows],
             "label peak": logit(self._peaks[rows][:, kin].max(1, initial=0).clip(0.5, 0.999)),
             "label differs": (self._labelled[rows] - backed[rows]).clip(0),
