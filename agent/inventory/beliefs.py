@@ -107,7 +107,7 @@ class Beliefs:
         )
         backed = self._backed[:, kin].max(1, initial=0)
         rows = np.flatnonzero((scores["joint"].max(1) + LABEL_ODDS * backed > self._best - HOPELESS) | (backed > 0.5))
-        is_sibling = (lexicon.families @ (kin @ lexicon.families) > 0) & ~kin
+        is_sibling = np.isin(lexicon.family_ids, lexicon.family_ids[kin]) & ~kin
         is_rival = ~kin & ~is_sibling
         features = {name: values[rows] for name, values in self._alone.items()}
         for name, values in scores.items():
@@ -115,7 +115,8 @@ class Beliefs:
             features[f"{name} for it"] = own - others.mean(1) * (name not in ("open", "open best"))
             features[f"{name} lead"] = own - others[:, is_rival].max(1, initial=-50)
         joint, own = self._scores["joint"][rows], np.asarray(logsumexp(scores["joint"][rows], axis=1))
-        likeness = (lexicon.vectors @ noun.words.vectors.T).max(1)
+        cosines = lexicon.vectors @ noun.words.vectors.T
+        likeness = cosines.max(1)
         chances = np.exp(joint - np.logaddexp(logsumexp(joint, axis=1), own - 50 * is_known)[:, None])
         # The legs of a chair pass for a stool, but they are much of a chair, look like one, and have a like name.
         is_other, nearness = ~kin[self._whole_words], (likeness[self._whole_words] - likeness.mean()).clip(0)
@@ -132,7 +133,7 @@ class Beliefs:
             "broader lead": (joint[:, noun.broader].max(1, initial=-50) - own).clip(0),
             "background": chances @ lexicon.is_background,
             "rivals alike": (chances * ~noun.own) @ likeness / (chances @ ~noun.own + 1e-9),
-            "common word": np.full(len(rows), float((noun.words.vectors @ lexicon.vectors.T).mean())),
+            "common word": np.full(len(rows), float(cosines.mean())),
             "label agrees": backed[rows],
             "label peak": logit(self._peaks[rows][:, kin].max(1, initial=0).clip(0.5, 0.999)),
             "label differs": (self._labelled[rows] - backed[rows]).clip(0),
@@ -189,12 +190,12 @@ class Beliefs:
 
     def _nested(self) -> tuple[np.ndarray, np.ndarray, Features]:
         """For each instance that lies within a better-seen one: its row, that one's best word, and how they stand."""
-        relations, strength, families = self._neighbours.relations, self._alone["strength"], self._lexicon.families
+        relations, strength, families = self._neighbours.relations, self._alone["strength"], self._lexicon.family_ids
         parts, wholes = self._neighbours.pairs.T
         within = relations["held"] * (1 - relations["apart"]) * expit(2 * (strength[wholes] - strength[parts]))
         own = np.flatnonzero(within > 0.1)
         parts, words, within = parts[own], self.odds.argmax(1)[wholes[own]], within[own]
-        lag = self._best[parts] - np.where(families[words] @ families.T > 0, self.odds[parts], -np.inf).max(1)
+        lag = self._best[parts] - np.where(families[words, None] == families, self.odds[parts], -np.inf).max(1)
         return (
             parts,
             words,

@@ -1,5 +1,6 @@
 """The words that objects are listed under, and how they relate."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...sensors.data.text_files import read_text
 from ...sensors.errors import HippocamError
 from ...sensors.perception.lexicon import Lexicon, Words
 
@@ -24,7 +26,7 @@ class Vocabulary:
     broader: dict[str, list[str]]
 
     @classmethod
-    def parse(cls, text: str) -> "Vocabulary":
+    def parse(cls, text: str, most_names: float = math.inf) -> "Vocabulary":
         names, meanings, broader = [], {}, {}
         for line in text.casefold().splitlines():
             words, _, kinds = line.partition("#")[0].partition("<")
@@ -33,8 +35,10 @@ class Vocabulary:
                 names += [name] * (name not in broader)
                 meanings |= dict.fromkeys(synonyms, name)
                 broader[name] = broader.get(name, []) + _listed(kinds)
-        if not 0 < len(names) <= MOST_WORDS:
-            raise HippocamError(f"a vocabulary needs 1 to {MOST_WORDS} names, and this one has {len(names)}")
+            if len(names) > most_names:
+                raise HippocamError(f"a vocabulary may have {most_names} names, and this one has more")
+        if not names:
+            raise HippocamError("a vocabulary needs a name on each line, and this one has none")
         broader = {name: [meanings.setdefault(kind, kind) for kind in kinds] for name, kinds in broader.items()}
         return cls(names, meanings, broader)
 
@@ -62,15 +66,13 @@ class Vocabulary:
         return masks
 
     def lexicon(self, embed_words: Callable[[Sequence[str]], Words]) -> Lexicon:
-        families = np.array([self.family(name) for name in self.names])
-        kinds = [self.kinds(name) for name in self.names]
+        families = np.unique([self.family(name) for name in self.names], return_inverse=True)[1]
         labelled = {
-            word: np.array([self.meanings.get(LABEL_MEANINGS.get(word, word), name) in own for own in kinds])
+            word: self._masks[self.meanings.get(LABEL_MEANINGS.get(word, word), name)]
             for word, name in self.meanings.items()
         }
-        membership = (families[:, None] == np.unique(families)).astype(np.float32)
         words = embed_words(self.names)
-        return Lexicon(words.vectors, words.queries, self.mask(BACKGROUND), membership, labelled)
+        return Lexicon(words.vectors, words.queries, self.mask(BACKGROUND), families, labelled)
 
 
 def vocabulary_text(path: Path | None = None) -> str:
@@ -78,11 +80,8 @@ def vocabulary_text(path: Path | None = None) -> str:
     default = Path(__file__).with_name("vocabulary.txt").read_text(encoding="utf-8")
     if path is None:
         return default
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeDecodeError) as error:
-        raise HippocamError(f"can't read the vocabulary {path}: {error}") from error
-    if BACKGROUND in Vocabulary.parse(text).meanings:
+    text = read_text(path)
+    if BACKGROUND in Vocabulary.parse(text, MOST_WORDS).meanings:
         return text
     standard = Vocabulary.parse(default)
     return text + "".join(f"\n{name} < {BACKGROUND}" for name in standard.names if BACKGROUND in standard.kinds(name))
