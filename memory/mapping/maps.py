@@ -7,6 +7,7 @@ from itertools import compress, pairwise
 import numpy as np
 
 from ..storage.records import Geometry, Link
+from .metres import metric_keyframes, posed_keyframes
 from .pose_graph import Edge, optimise, scales, to_vectors
 
 FIRM_SPREAD = 0.14
@@ -27,6 +28,8 @@ class Map:
     edges: list[Edge]
     worlds: dict[str, int] = field(default_factory=dict)
     """For each world that it is posed in, the latest posed keyframe."""
+    metric: frozenset[int] = frozenset()
+    """The keyframes whose own scale is that of metres."""
 
 
 @dataclass(frozen=True)
@@ -51,8 +54,9 @@ def map_shot(geometry: Mapping[int, Geometry], links: list[Link], world: str) ->
 
     loops = [edge for link in links if (edge := link_edge(link, geometry[link.keyframe_id], geometry[link.earlier_id]))]
     edges += _plausible(loops, edges, poses)
-    posed = [keyframe_id for keyframe_id, frame in geometry.items() if frame.is_posed]
-    return Map(optimise(poses, edges), depths, edges, {world: posed[-1]} if len(posed) > len(geometry) / 2 else {})
+    posed = posed_keyframes(geometry)
+    worlds = {world: posed[-1]} if len(posed) > len(geometry) / 2 else {}
+    return Map(optimise(poses, edges), depths, edges, worlds, metric_keyframes(geometry))
 
 
 def _plausible(loops: list[Edge], chain: list[Edge], poses: Mapping[int, np.ndarray]) -> list[Edge]:
@@ -128,7 +132,8 @@ def join(earlier: Map, later: Map, edges: list[Edge], placing: np.ndarray) -> Ma
     rough = (turns < 1.5 * AGREED_TURN) & (shifts < AGREED_SHIFT + 2 * rescales + 2 * turns)
     edges = [*earlier.edges, *later.edges, *compress(edges, rough)]
     poses = earlier.map_from_camera | {key: placing @ pose for key, pose in later.map_from_camera.items()}
-    return Map(optimise(poses, edges), earlier.depths | later.depths, edges, earlier.worlds | later.worlds)
+    depths, worlds = earlier.depths | later.depths, earlier.worlds | later.worlds
+    return Map(optimise(poses, edges), depths, edges, worlds, earlier.metric | later.metric)
 
 
 def _disagreement(

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ...sensors.data.measurements import Measurements
+from ...sensors.data.parallax import USUAL_FOCAL_PX
 from ..storage.records import Geometry
 from .bundle import Bundle
 from .priors import PosePriors, level_depth
@@ -18,7 +19,6 @@ WINDOW = 14
 OPENING = 20
 # Until this many, a second solution is followed, with near and far exchanged.
 RIVALRY = 12
-USUAL_FOCAL_PX = 560.0
 STILL_PX = 0.7
 OUTLIER_PX = 3.0
 FEWEST_POINTS = 8

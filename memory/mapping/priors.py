@@ -4,6 +4,7 @@ import logging
 
 import numpy as np
 
+from ...sensors.data.parallax import ZOOMS, Matches, scales_differ
 from ..storage.records import Geometry
 
 log = logging.getLogger(__name__)
@@ -20,6 +21,10 @@ BELIED = (
     "The poses don't match how the picture moves, so they are set aside. They must be world_from_camera (not its "
     "inverse), in metres, with x right, y down and z forward, and on the frames' clock; a quaternion ends with w."
 )
+OTHER_SCALE = (
+    "The depth puts the scene %.3g times as far away as the poses do, so distances are not given in metres. "
+    "Poses must be in metres, and depth in float metres or uint16 millimetres."
+)
 
 
 class PosePriors:
@@ -29,9 +34,14 @@ class PosePriors:
         self._by_time: dict[float, np.ndarray] = {}
         self._verdicts: list[bool] = []
         self._is_given_up = False
+        self._ratios: list[float] = []
 
     def place(self, new: Geometry, window: list[Geometry], knows_lens: bool) -> None:
         """Put the new keyframe where the caller says, unless the picture belies it."""
+        if window and len(self._ratios) < JUDGED and (ratio := depth_ratio(window[-1], new)):
+            self._ratios.append(ratio)
+            if len(self._ratios) == JUDGED and scales_differ(self._ratios):
+                log.warning(OTHER_SCALE, np.median(self._ratios))
         if (pose := new.measurements.world_from_centre()) is None or self._is_given_up:
             return
         self._by_time = {frame.time_s: self._by_time[frame.time_s] for frame in window if frame.is_posed}
@@ -39,6 +49,9 @@ class PosePriors:
             if (last_pose := last.measurements.world_from_centre()) is not None:
                 step = np.linalg.inv(pose) @ last_pose
                 if not self._is_believed(last, new, step, knows_lens):
+                    # The first pose was taken on trust, and others may have passed by chance.
+                    for frame in window:
+                        frame.is_posed &= not self._is_given_up
                     return
                 new.camera_from_shot = step @ self._by_time.get(last.time_s, last.camera_from_shot)
                 break
@@ -49,12 +62,13 @@ class PosePriors:
         return {index: self._by_time[frame.time_s] for index, frame in enumerate(window) if frame.is_posed}
 
     def _is_believed(self, last: Geometry, new: Geometry, new_from_last: np.ndarray, knows_lens: bool) -> bool:
-        _, here, there = np.intersect1d(new.track_ids, last.track_ids, return_indices=True)
-        if len(here) < FEWEST_POINTS:
+        matches, there = _shared(last, new)
+        if len(there) < FEWEST_POINTS:
             return True
-        moved_px = float(np.median(np.linalg.norm(new.points[here] - last.points[there], axis=1)))
-        focals_px = new.focal_px * (np.ones(1) if knows_lens else np.geomspace(0.5, 2, 13))
-        miss_px = min(_miss_px(last, there, new.points[here], new_from_last, focal_px) for focal_px in focals_px)
+        known = last.measured[there, None] & last.is_metric
+        within = np.where(known, last.depths[there, None] * np.array([0.7, 1.4]), DEPTH_RANGE_M)
+        focals_px, moved_px = new.focal_px * (np.ones(1) if knows_lens else ZOOMS), matches.moved_px
+        miss_px = min(float(np.median(matches.triangulated(new_from_last, one, within)[1])) for one in focals_px)
         agrees = miss_px < MISS_PX + MISS_SHARE * moved_px
         if moved_px > MISS_PX or not agrees:
             self._verdicts = [*self._verdicts, agrees][-JUDGED:]
@@ -64,15 +78,20 @@ class PosePriors:
         return agrees
 
 
-def _miss_px(last: Geometry, there: np.ndarray, seen: np.ndarray, new_from_last: np.ndarray, focal_px: float) -> float:
-    """How far the points usually are from where the step would put them, at any depth that they could have."""
-    known = last.measured[there, None] & last.is_metric
-    depths = np.where(known, last.depths[there, None] * np.array([0.7, 1.4]), DEPTH_RANGE_M)
-    rays = np.column_stack([last.points[there] / focal_px, np.ones(len(there))]) @ new_from_last[:3, :3].T
-    moved = rays[:, None] * depths[..., None] + new_from_last[:3, 3]
-    near, far = (focal_px * moved[..., :2] / np.maximum(moved[..., 2:], 0.01)).transpose(1, 0, 2)
-    along = (((seen - near) * (far - near)).sum(1) / (((far - near) ** 2).sum(1) + 1e-9)).clip(0, 1)
-    return float(np.median(np.linalg.norm(near + along[:, None] * (far - near) - seen, axis=1)))
+def depth_ratio(last: Geometry, new: Geometry) -> float | None:
+    """The depth image's metres for each metre of the caller's step, where the picture bears that step out."""
+    before, after = last.measurements.world_from_centre(), new.measurements.world_from_centre()
+    if before is None or after is None or last.measurements.depth_m is None:
+        return None
+    matches, _ = _shared(last, new)
+    step = np.linalg.inv(after) @ before
+    return matches.depth_ratio(step, new.focal_px) if len(matches.before) >= FEWEST_POINTS else None
+
+
+def _shared(last: Geometry, new: Geometry) -> tuple[Matches, np.ndarray]:
+    """The points that both have, and their indices in the first."""
+    _, here, there = np.intersect1d(new.track_ids, last.track_ids, return_indices=True)
+    return Matches(last.points[there], new.points[here], last.measurements.depth_at(last.points[there])), there
 
 
 def level_depth(new: Geometry, window: list[Geometry]) -> None:

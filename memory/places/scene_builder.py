@@ -20,7 +20,7 @@ from .visits import find_loops, find_revisits, find_visits
 from .world_maps import MapBuilder, WorldMap
 
 # Raise this with any change to how scenes are derived, so that stored ones are made again.
-METHOD = 3
+METHOD = 4
 
 
 class SceneBuilder:

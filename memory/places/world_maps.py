@@ -57,7 +57,7 @@ class MapBuilder:
         return WorldMap(
             id=min(self._map.depths),
             world=self._anchor and self._anchor[0],
-            is_metric=bool(self._anchor) or any(frame.is_metric for frame in self._geometry),
+            is_metric=bool(self._map.metric),
             keyframe_ids=[keyframe.id for keyframe in self._keyframes],
             poses=poses,
             rooms=split_rooms(cameras, self._geometry).tolist(),
@@ -94,5 +94,5 @@ class MapBuilder:
             unlevel, key = np.eye(4), self._anchor[1]
             unlevel[:3, :3] = self._cameras.level.T
             return self._store.geometry(key).world_from_camera @ np.linalg.inv(self._map.map_from_camera[key]) @ unlevel
-        metric = self._cameras.scales[[frame.is_metric for frame in self._geometry]]
+        metric = [scales(self._map.map_from_camera[key]) for key in self._map.metric]
         return np.diag([*[1 / np.median(metric) if len(metric) else 1.0] * 3, 1.0])
