@@ -86,7 +86,7 @@ def _parser() -> argparse.ArgumentParser:
     for command in (watch, ask):
         source = command.add_argument_group("sources")
         source.add_argument("--fps", type=float, metavar="N", help="the rate of a folder of frames (default: 1)")
-        source.add_argument("--poses", metavar="PATH", help="a TUM trajectory, or a folder of 4x4 matrices", **repeated)
+        source.add_argument("--poses", metavar="PATH", help="a TUM or KITTI file, or a folder of matrices", **repeated)
         source.add_argument("--depth", metavar="PATH", help="millimetres: a 16-bit video or folder of PNGs", **repeated)
         source.add_argument("--intrinsics", metavar="FILE", help="fx fy cx cy, a matrix, or JSON", **repeated)
         source.add_argument("--world", metavar="NAME", help="names the frame of the poses, if sources share one")

@@ -15,10 +15,10 @@ from ...agent.inventory.inventory import Inventory
 from ...agent.settings import Settings
 from ...memory.objects.instances import Instance
 from ...sensors.data.boxes import iou
+from ...sensors.data.tables import read_numbers
 from ...sensors.data.text_files import read_text
 from ...sensors.errors import HippocamError
 from ...sensors.sources.opening import open_source
-from ...sensors.sources.sidecars import read_numbers
 from ..benchmarks.metrics import mean_relative_accuracy
 from ..methods.base import Workshop
 from ..rooms.suites import CLEARLY_SEEN_PIXELS, COUNTED

@@ -6,20 +6,23 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.frames import Frame, Source
+from ..data.frames import Frame
 from ..data.measurements import Measurements
+from ..data.pose_files import read_poses
 from ..data.text_files import read_text
-from ..data.trajectory import SAME_MOMENT_S, Trajectory
+from ..data.trajectory import SAME_MOMENT_S
 from ..errors import HippocamError
+from .clocks import Timeline
 from .files import check_first, read_image
 from .fingerprints import fingerprint_of
+from .measured import MeasuredSource
 from .sidecars import read_depth, read_intrinsics
 
 DEPTH_STEPS_A_METRE = 5000
 REAL_CLOCK_S = 1e9
 
 
-class TumFolder(Source):
+class TumFolder(MeasuredSource):
     """rgb.txt, and if they are there depth.txt and groundtruth.txt. `poses` takes the place of the last."""
 
     def __init__(self, path: Path, poses: Path | None, intrinsics: Path | None) -> None:
@@ -27,14 +30,17 @@ class TumFolder(Source):
         self._colour = _listing(path / "rgb.txt")
         self._depth = _listing(path / "depth.txt") if (path / "depth.txt").exists() else []
         poses = poses or path / "groundtruth.txt"
-        self._trajectory = Trajectory.from_file(poses) if poses.exists() else None
+        written = read_poses(poses) if poses.exists() else None
         self._intrinsics = intrinsics and read_intrinsics(intrinsics)
         start_s = self._colour[0][0]
         self.duration_s = self._colour[-1][0] - start_s
         self.started_at = datetime.fromtimestamp(start_s).astimezone() if start_s > REAL_CLOCK_S else None
-        check_first(path, iter(self), "none of the images in rgb.txt can be read")
+        check_first(path, self._unchecked(), "none of the images in rgb.txt can be read")
+        frames = [(float(index), time_s - start_s) for index, (time_s, _) in enumerate(self._colour)]
+        depth = str(path / "depth.txt") if self._depth else None
+        self._check(Timeline(self.duration_s, lambda: [*frames], start_s), written, depth, DEPTH_STEPS_A_METRE)
 
-    def __iter__(self) -> Iterator[Frame]:
+    def _unchecked(self) -> Iterator[Frame]:
         depth_times_s = np.array([time_s for time_s, _ in self._depth])
         for time_s, file in self._colour:
             if (rgb := read_image(file)) is None:
@@ -43,8 +49,7 @@ class TumFolder(Source):
             at = int(np.searchsorted(depth_times_s, time_s - SAME_MOMENT_S))
             has_depth = at < len(self._depth) and depth_times_s[at] < time_s + SAME_MOMENT_S
             depth_m = read_depth(self._depth[at][1]) / DEPTH_STEPS_A_METRE if has_depth else None
-            pose = self._trajectory and self._trajectory.at(time_s)
-            measurements = Measurements.checked((rgb.shape[1], rgb.shape[0]), depth_m, pose, self._intrinsics)
+            measurements = Measurements.checked((rgb.shape[1], rgb.shape[0]), depth_m, None, self._intrinsics)
             yield Frame(time_s - self._colour[0][0], lambda rgb=rgb: rgb, measurements)
 
 

@@ -31,3 +31,9 @@ def test_a_tum_folder_brings_its_depth_and_poses(tmp_path):
     _, frame = open_source(tmp_path)
     assert (number_of(frame), frame.time_s, frame.measurements.depth_m[0, 0]) == (1, 0.5, 2)
     assert frame.measurements.world_from_camera[0, 3] == pytest.approx(0.51)
+
+
+def test_a_header_gives_the_order_of_the_intrinsics(tmp_path):
+    (tmp_path / "lens.csv").write_text("cx;cy;fx;fy\n31,5;23,5;50;51\n")
+    (frame,) = open_source(write_video(tmp_path / "clip.mp4", numbered(1)), intrinsics=tmp_path / "lens.csv")
+    assert frame.measurements.intrinsics.tolist() == [500, 510, 0, 0]
