@@ -7,7 +7,7 @@ from itertools import compress, pairwise
 import numpy as np
 
 from ..storage.records import Geometry, Link
-from .metres import metric_keyframes, posed_keyframes
+from .metres import posed_and_metric
 from .pose_graph import Edge, optimise, scales, to_vectors
 
 FIRM_SPREAD = 0.14
@@ -54,9 +54,9 @@ def map_shot(geometry: Mapping[int, Geometry], links: list[Link], world: str) ->
 
     loops = [edge for link in links if (edge := link_edge(link, geometry[link.keyframe_id], geometry[link.earlier_id]))]
     edges += _plausible(loops, edges, poses)
-    posed = posed_keyframes(geometry)
+    posed, metric = posed_and_metric(geometry)
     worlds = {world: posed[-1]} if len(posed) > len(geometry) / 2 else {}
-    return Map(optimise(poses, edges), depths, edges, worlds, metric_keyframes(geometry))
+    return Map(optimise(poses, edges), depths, edges, worlds, metric)
 
 
 def _plausible(loops: list[Edge], chain: list[Edge], poses: Mapping[int, np.ndarray]) -> list[Edge]:

@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from ...sensors.data.parallax import ZOOMS, Matches, scales_differ
+from ...sensors.data.parallax import BELIED, ZOOMS, Matches, scales_differ
 from ..storage.records import Geometry
 
 log = logging.getLogger(__name__)
@@ -17,7 +17,7 @@ JUDGED = 8
 DEPTH_RANGE_M = (0.25, 100.0)
 # Each keyframe takes this much of its depth image's scale on trust, and the rest from the keyframe before.
 DEPTH_TRUST = 0.1
-BELIED = (
+SET_ASIDE = (
     "The poses don't match how the picture moves, so they are set aside. They must be world_from_camera (not its "
     "inverse), in metres, with x right, y down and z forward, and on the frames' clock; a quaternion ends with w."
 )
@@ -35,13 +35,12 @@ class PosePriors:
         self._verdicts: list[bool] = []
         self._is_given_up = False
         self._ratios: list[float] = []
+        self._misfits: list[float] = []
 
     def place(self, new: Geometry, window: list[Geometry], knows_lens: bool) -> None:
         """Put the new keyframe where the caller says, unless the picture belies it."""
-        if window and len(self._ratios) < JUDGED and (ratio := depth_ratio(window[-1], new)):
-            self._ratios.append(ratio)
-            if len(self._ratios) == JUDGED and scales_differ(self._ratios):
-                log.warning(OTHER_SCALE, np.median(self._ratios))
+        if window and len(self._ratios) < JUDGED and not scales_differ(self._ratios):
+            self._compare_scales(window[-1], new)
         if (pose := new.measurements.world_from_centre()) is None or self._is_given_up:
             return
         self._by_time = {frame.time_s: self._by_time[frame.time_s] for frame in window if frame.is_posed}
@@ -61,6 +60,15 @@ class PosePriors:
         """Where the caller puts the frames, by their place in the window."""
         return {index: self._by_time[frame.time_s] for index, frame in enumerate(window) if frame.is_posed}
 
+    def _compare_scales(self, last: Geometry, new: Geometry) -> None:
+        """Only to tell the caller early. What is claimed is decided in `metres.py`."""
+        if last.measurements.depth_m is None or not (given := given_step(last, new)):
+            return
+        if ratio := given[0].depth_ratio(given[1], new.focal_px):
+            self._ratios.append(ratio)
+            if scales_differ(self._ratios):
+                log.warning(OTHER_SCALE, np.median(self._ratios))
+
     def _is_believed(self, last: Geometry, new: Geometry, new_from_last: np.ndarray, knows_lens: bool) -> bool:
         matches, there = _shared(last, new)
         if len(there) < FEWEST_POINTS:
@@ -72,20 +80,23 @@ class PosePriors:
         agrees = miss_px < MISS_PX + MISS_SHARE * moved_px
         if moved_px > MISS_PX or not agrees:
             self._verdicts = [*self._verdicts, agrees][-JUDGED:]
-        if self._verdicts.count(False) > JUDGED / 2:
-            log.warning(BELIED)
+        # Poses in another convention may pass that test step after step, so the first ones face a harder one.
+        if is_first := len(self._misfits) < JUDGED and matches.has_moved:
+            self._misfits.append(min(float(matches.misfit(new_from_last, one)) for one in focals_px))
+        starts_badly = is_first and len(self._misfits) == JUDGED and np.mean(self._misfits) > BELIED
+        if starts_badly or self._verdicts.count(False) > JUDGED / 2:
+            log.warning(SET_ASIDE)
             self._is_given_up = True
-        return agrees
+        return agrees and not self._is_given_up
 
 
-def depth_ratio(last: Geometry, new: Geometry) -> float | None:
-    """The depth image's metres for each metre of the caller's step, where the picture bears that step out."""
+def given_step(last: Geometry, new: Geometry) -> tuple[Matches, np.ndarray] | None:
+    """The points that two keyframes share, and the caller's step between them. None unless it can be judged."""
     before, after = last.measurements.world_from_centre(), new.measurements.world_from_centre()
-    if before is None or after is None or last.measurements.depth_m is None:
+    if before is None or after is None:
         return None
     matches, _ = _shared(last, new)
-    step = np.linalg.inv(after) @ before
-    return matches.depth_ratio(step, new.focal_px) if len(matches.before) >= FEWEST_POINTS else None
+    return (matches, np.linalg.inv(after) @ before) if len(matches.before) >= FEWEST_POINTS else None
 
 
 def _shared(last: Geometry, new: Geometry) -> tuple[Matches, np.ndarray]:
