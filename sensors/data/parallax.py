@@ -12,12 +12,16 @@ ZOOMS = np.geomspace(0.5, 2, 13)
 LONGEST_STEP = 0.7
 # Misses count up to this share of how far the spots moved, so that one wild step doesn't decide.
 WORST_MISFIT = 0.5
-# True poses of real and rendered walks leave a misfit of 0.01 to 0.05, and those in another convention 0.36 to 0.5.
+# True poses of real and rendered walks leave a misfit of up to 0.06, and those in another convention 0.36 to 0.5.
 FITS, BELIED = 0.1, 0.25
 # Parallax is told from the errors of matching, and of a pose's turn, above these pixels and this share of the motion.
 PARALLAX_PX, PARALLAX_SHARE = 3.0, 0.1
 # A Kinect whose colour isn't registered gives depths 1.08 times what its poses do.
 SAME_SCALE = 1.25
+# Its poses may also be off by a factor of 2.3 for three steps in a row: about this much log scale in all.
+BAD_STRETCH = 2.5
+# Real poses miss by 2 or 3 pixels however little the camera moves, so only a step well beyond that can judge them.
+MOVED_PX = 20.0
 FEWEST_SPOTS, FEWEST_STEPS = 12, 3
 
 
@@ -33,6 +37,11 @@ class Matches:
     @property
     def moved_px(self) -> float:
         return float(np.median(np.linalg.norm(self.after - self.before, axis=1)))
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether nearly all of them have, as they do when it is the camera that moves."""
+        return bool(np.quantile(np.linalg.norm(self.after - self.before, axis=1), 0.25) >= MOVED_PX)
 
     def triangulated(
         self, steps: np.ndarray, focal_px: float, within: np.ndarray | None = None
@@ -78,5 +87,6 @@ def scales_differ(ratios: Sequence[float]) -> bool:
     """Whether three quarters of the steps put the depth on one side of the poses' scale. Noise falls on both."""
     if len(ratios) < FEWEST_STEPS:
         return False
-    low, high = np.quantile(ratios, [0.25, 0.75])
-    return bool(low > SAME_SCALE or high < 1 / SAME_SCALE)
+    low, usual, high = np.quantile(np.log(ratios), [0.25, 0.5, 0.75])
+    allowed = np.log(SAME_SCALE)
+    return bool(max(low, -high) > allowed and abs(usual) > allowed + BAD_STRETCH / len(ratios))

@@ -30,8 +30,7 @@ class Table:
     width: int
 
     def is_numeric(self, column: int) -> bool:
-        """By its first row."""
-        return _number(next(iter(self.rows.values()))[column]) is not None
+        return any(_number(row[column]) is not None for row in self.rows.values())
 
     def numbers(self, columns: Iterable[int]) -> np.ndarray:
         """(rows, columns), with NaN for a cell that has no finite value. A date or a time of day becomes seconds."""
@@ -56,17 +55,19 @@ def read_table(path: Path) -> Table:
     """Parted by spaces, tabs, commas or semicolons, under any comments, titles and headings."""
     lines = dict(enumerate(read_text(path).splitlines(), 1))
     body = {number: line.partition(" #")[0] for number, line in lines.items() if not NOT_A_ROW.match(line)}
-    numeric = [line for line in body.values() if re.search(r"\d", line)] or [""]
-    separator = max(SEPARATORS, key=lambda one: _lead(_cells(numeric[(len(numeric) * 3) // 4], one)))
+    # Titles come before it, and any footer after it.
+    sample = list(body.values())[len(body) * 3 // 4] if body else ""
+    separator = max(SEPARATORS, key=lambda one: _lead(_cells(sample, one)))
     cells = {number: _cells(line, separator) for number, line in body.items()}
     first = next((number for number, row in cells.items() if _lead(row) > 0), None)
     if first is None:
         raise HippocamError(f"{path} holds no rows of numbers")
     rows = {number: row for number, row in cells.items() if number >= first}
     for number, row in rows.items():
-        if len(row) != len(rows[first]):
+        if _filled(row) > len(rows[first]) or _filled(rows[first]) > len(row):
             raise HippocamError(f"{path}, line {number}: {len(row)} cells, after lines of {len(rows[first])}")
-    width = max(column + 1 for row in rows.values() for column, cell in enumerate(row) if cell)
+    width = max(map(_filled, rows.values()))
+    rows = {number: row + [""] * (len(rows[first]) - len(row)) for number, row in rows.items()}
     above = [lines[number].lstrip("#% \t") for number in range(first - 1, 0, -1)]
     # A unit stays with its name, and a comment needn't be parted as the rows are.
     above = [re.sub(r" +(?=[\[(])|(?<=[\[(]) +| +(?=[\])])", "", line) for line in above]
@@ -87,6 +88,11 @@ def _cells(line: str, separator: str) -> list[str]:
         return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
     except csv.Error:
         return [line]
+
+
+def _filled(cells: list[str]) -> int:
+    """How many there are, without the empty ones at the end."""
+    return max((column + 1 for column, cell in enumerate(cells) if cell), default=0)
 
 
 def _lead(cells: list[str]) -> int:

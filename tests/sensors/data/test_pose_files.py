@@ -33,6 +33,7 @@ SAVED = {
     "exponents": table(separator=";", cell=lambda number: f"{number:.6E}".replace(".", ",")),
     "typographic minus": table().replace("-", "\N{MINUS SIGN}"),
     "titles and empty cells": "sep=,\nWalk 3,,\nRows,10\n\n" + table().replace("\n", ",\r\n") + ",,,,,,,,\n",
+    "some lines end in a separator": table().replace("\n", ",\n", 3),
     "reversed columns": table(NAMES[::-1], range(7, -1, -1)),
     "w first": table(["t", "tx", "ty", "tz", "qw", "qx", "qy", "qz"], W_FIRST),
     "w first, in a comment": "# stamp tx ty tz qw qx qy qz\n" + table(None, W_FIRST),
@@ -71,6 +72,7 @@ def test_a_line_without_a_value_is_left_out_and_named(tmp_path, caplog, missing)
     ("text", "cause"),
     [
         (table().replace("\n0.500000", "\nabout 0.5"), "line 3: 'about 0.5' is not a number"),
+        (table().replace("\n0.000000", "\nstart"), "line 2: 'start' is not a number"),
         (table(separator=";").replace("\n0.500000", "\n1,500"), "one decimal mark"),
         (table() + "6,1,2\n", "line 12: 3 cells"),
         (table(NAMES[:7], range(7)), "line 2: .* not a unit quaternion"),

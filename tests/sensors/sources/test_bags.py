@@ -39,6 +39,8 @@ def test_a_bag_gives_every_frame_with_its_depth_and_the_cameras_mounted_pose(tmp
     for number in range(8):
         bag.link("/tf", number / 10, "odom", "base_link", at(number))
         bag.image("/cam/depth", number / 10, WALL + np.uint16(500 * number))
+    # Depth comes before the colour of its moment, and after that of the last.
+    bag.messages.reverse()
     frames = list(source := open_source(bag.write(tmp_path)))
     assert [(number_of(one), round(one.time_s, 3), one.measurements.depth_m[0, 0]) for one in frames] == [
         (number, number / 10, 1.5 + number / 2) for number in range(8)

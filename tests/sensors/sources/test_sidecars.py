@@ -37,3 +37,13 @@ def test_a_header_gives_the_order_of_the_intrinsics(tmp_path):
     (tmp_path / "lens.csv").write_text("cx;cy;fx;fy\n31,5;23,5;50;51\n")
     (frame,) = open_source(write_video(tmp_path / "clip.mp4", numbered(1)), intrinsics=tmp_path / "lens.csv")
     assert frame.measurements.intrinsics.tolist() == [500, 510, 0, 0]
+
+
+def test_matrices_go_with_the_frames_of_their_numbers_unless_the_tracker_was_lost(tmp_path):
+    (tmp_path / "pose").mkdir()
+    for number in (0, 1, 3):
+        pose = np.eye(4) + number * np.eye(4, k=3) if number != 1 else np.full((4, 4), -np.inf)
+        np.savetxt(tmp_path / "pose" / f"{number}.txt", pose)
+    frames = open_source(write_video(tmp_path / "clip.mp4", numbered(4)), poses=tmp_path / "pose")
+    poses = [frame.measurements.world_from_camera for frame in frames]
+    assert [None if pose is None else pose[0, 3] for pose in poses] == [0, None, None, 3]
