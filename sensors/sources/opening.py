@@ -54,6 +54,14 @@ def _recording(path: Path, fps: float, files: list[Path | None], topics: Sequenc
         from .bags import Bag
 
         return Bag(path, topics)
+    if (path / "rgb.mp4").exists() and (path / "odometry.csv").exists():
+        from .stray_scanner import StrayScan
+
+        return StrayScan(path, poses, depth, intrinsics)
+    if ((path / "transforms.json").exists() or path.suffix.lower() == ".json") and not poses and not depth:
+        from .nerfstudio import NerfstudioFolder
+
+        return NerfstudioFolder(path, fps, intrinsics)
     if (path / "rgb.txt").exists() and not depth:
         from .tum import TumFolder
 
