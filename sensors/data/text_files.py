@@ -4,8 +4,6 @@ import io
 import re
 from pathlib import Path
 
-import numpy as np
-
 from ..errors import HippocamError
 
 LARGEST_MB = 200
@@ -28,22 +26,3 @@ def read_text(path: Path) -> str:
     if "\0" in text or (not encoding.startswith("utf") and GARBLED.search(text)):
         raise HippocamError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
     return io.StringIO(text.removeprefix("\ufeff"), newline=None).read()
-
-
-def read_numbers(path: Path) -> np.ndarray:
-    """A table parted by spaces, commas or semicolons, under any comments and heading."""
-    rows = []
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        line = line.partition("#")[0].replace('"', "")
-        # Where semicolons part the numbers, a comma is a decimal point.
-        if cells := re.findall(r"[^\s,;]+", line.replace(",", ".") if ";" in line else line):
-            try:
-                rows.append([float(cell) for cell in cells])
-            except ValueError:
-                if rows:
-                    raise HippocamError(f"{path}, line {number}: not a row of numbers") from None
-            if rows and len(rows[-1]) != len(rows[0]):
-                raise HippocamError(f"{path}, line {number}: {len(rows[-1])} numbers, after lines of {len(rows[0])}")
-    if not rows:
-        raise HippocamError(f"{path} holds no numbers")
-    return np.array(rows)
