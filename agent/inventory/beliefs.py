@@ -1,8 +1,8 @@
 """The one belief: how likely each instance is to be an object of its own, and to be what a noun says.
 
 Each noun is weighed by itself, so a desk can be a table too. One classifier says whether an instance shows the noun.
-The likeliest in a place says whether the place has any. Given that it has, another classifier goes down the others in
-order, and says whether each is a further one.
+The likeliest in a place says whether the place has any. Given that it has, two more go down the others in order, and
+say whether each also shows it, and whether it is then distinct from those before.
 """
 
 from collections.abc import Mapping, Sequence
@@ -95,7 +95,8 @@ class Beliefs:
             order, features = self.rival_features(rows, shows)
             presence = _highest(self._places[rows], shows, self._places.max() + 1)
             belief.presence[rows] = presence[self._places[rows]]
-            belief.given_presence[rows[order]] = np.where(features["is top"], 1, self._fitted["further"](features))
+            further = self._fitted["also"](features) * self._fitted["distinct"](features)
+            belief.given_presence[rows[order]] = np.where(features["is top"], 1, further)
         return belief
 
     def noun_features(self, noun: Noun) -> tuple[np.ndarray, Features]:

@@ -19,6 +19,9 @@ from .decisions import Outcomes
 from .training import Examples
 from .truth import Label, Truth
 
+# A box of uncertain truth that is less likely than this to show a noun teaches nothing of its doubles.
+PLAUSIBLE_ODDS = -1.0
+
 
 class Study:
     """Call its methods in order. Each takes the classifiers of the stages before, fitted without this memory."""
@@ -86,23 +89,29 @@ class Study:
                 self._weighed.append((name, *weighed))
                 yield self._examples(weighed[1], np.array([self._shows(self._labels[row], name) for row in weighed[0]]))
 
-    def rivals(self, fitted: Fitted) -> Iterator[Examples]:
-        """For each noun that is there: whether each instance shows it, and is not one before it again."""
+    def also(self, fitted: Fitted) -> Iterator[Examples]:
+        """For each noun that is there: whether each instance shows it."""
+        self._ranked = []
         for name, rows, features in self._weighed:
             if name in self._named and self._namer.model:
                 order, rivals = self._namer.model.rival_features(rows, fitted["noun"](features))
-                targets, taken = [], set[str | None]()
-                for label, odds in zip((self._labels[row] for row in rows[order]), rivals["shows"]):
-                    maybe = {key for key, own in label.maybe if own == name} if label else set()
-                    if (target := self._shows(label, name)) == 1 and label:
-                        target = float(label.id not in taken) if label.id else np.nan
-                        taken.add(label.id)
-                    elif maybe and maybe <= taken:
-                        target = 0.0
-                    elif len(maybe) == 1 and odds > 0:
-                        taken |= maybe
-                    targets.append(target)
-                yield self._examples(rivals, np.array(targets))
+                self._ranked.append((name, labels := [self._labels[row] for row in rows[order]], rivals))
+                yield self._examples(rivals, np.array([self._shows(label, name) for label in labels]))
+
+    def distinct(self, _: Fitted) -> Iterator[Examples]:
+        """For those after the first that do show it: whether each is not one before it again."""
+        for name, labels, rivals in self._ranked:
+            targets, taken = np.full(len(labels), np.nan), set[str]()
+            for rank, (label, odds) in enumerate(zip(labels, rivals["shows"])):
+                maybe = {key for key, own in label.maybe if own == name} if label else set()
+                if label and label.id and name in label.names:
+                    targets[rank] = label.id not in taken
+                    taken.add(label.id)
+                elif maybe and maybe <= taken and odds > PLAUSIBLE_ODDS:
+                    targets[rank] = 0
+                elif len(maybe) == 1 and odds > 0:
+                    taken |= maybe
+            yield self._examples(rivals, np.where(rivals["is top"], np.nan, targets))
 
     def outcomes(self, fitted: Fitted) -> Outcomes:
         own, neutral = (

@@ -25,7 +25,7 @@ from .truth import labelled_clips, labelled_truth, rendered_truth
 log = logging.getLogger(__name__)
 
 # The decay of each classifier's weights, chosen by its cross-validated log loss.
-DECAYS = {"link": 1e-3, "same": 1.5e-3, "real": 1e-2, "noun": 3e-4, "further": 1e-3}
+DECAYS = {"link": 1e-3, "same": 1.5e-3, "real": 1e-2, "noun": 3e-4, "also": 1e-3, "distinct": 6e-3}
 
 
 def fit_clips(clips: Sequence[Clip], rooms: Sequence[Path], out: Path, workshop: Workshop) -> Path:
@@ -82,7 +82,8 @@ def fit_models(studies: Sequence[Study]) -> list[Fitted]:
     stage("same", Study.pairs, stage("same", Study.pairs))
     stage("real", Study.groups)
     stage("noun", Study.nouns)
-    stage("further", Study.rivals)
+    stage("also", Study.also)
+    stage("distinct", Study.distinct)
     outcomes = [(study.fold, study.outcomes(unseen(study))) for study in studies if study.counts]
     return [
         Fitted(dict(zip(found, own)), fit_numbers([one for seen, one in outcomes if seen != fold]))

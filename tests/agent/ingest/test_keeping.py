@@ -144,7 +144,7 @@ def test_before_a_fixed_camera_what_moved_stays_one_and_what_left_is_told(tmp_pa
 
 def test_someone_who_stood_before_a_thing_of_their_size_is_seen_to_leave(tmp_path, models, demo_memory):
     with Agent(demo_memory, models=models) as demo:
-        stool = demo.ask("Where is the stool?").evidence[0]
+        stool = max(demo.ask("How many stools?").evidence, key=lambda one: one.box[3] - one.box[1])
         room, (x0, y0, x1, y1) = stool.frame, map(int, stool.box)
     with Agent(tmp_path, models=models) as agent:
         for second, is_there in enumerate(([False] * 5 + [True] * 5) * 2 + [False] * 5):
