@@ -31,7 +31,7 @@ class Listing:
     is_counted: bool
     """Whether a question about its family would count it."""
     is_listed: bool
-    """A list is made unasked, so it takes a family only where the place surely has some."""
+    """A list is made unasked, so it takes only what is sure."""
 
 
 class Namer:
@@ -63,20 +63,14 @@ class Namer:
             return []
         vocabulary, odds = self._vocabulary, np.where(self._lexicon.is_background, -np.inf, self.model.odds)
         likely = np.argsort(-odds, axis=1, kind="stable")[:, :LIKELY_WORDS]
-        families, found = np.array(list(map(vocabulary.family, vocabulary.names)))[likely], np.zeros((3, *likely.shape))
+        families, found = np.array(list(map(vocabulary.family, vocabulary.names)))[likely], np.zeros((2, *likely.shape))
         for family in np.unique(families).tolist():
             belief, (rows, columns) = self.belief(family), np.nonzero(families == family)
-            chances = (belief.chances(self._numbers, is_asked)[rows] for is_asked in (False, True))
-            found[:, rows, columns] = *chances, belief.presence[rows]
+            found[:, rows, columns] = [belief.chances(self._numbers, is_asked)[rows] for is_asked in (False, True)]
         best = np.arange(len(likely)), found[0].argmax(1)
         listing = [
-            Listing(
-                vocabulary.names[word],
-                chance,
-                asked > BELIEVED,
-                chance > BELIEVED and presence > self._numbers["listed"],
-            )
-            for word, (chance, asked, presence) in zip(likely[best].tolist(), found[:, *best].T.tolist())
+            Listing(vocabulary.names[word], chance, asked > BELIEVED, chance > self._numbers["listed"])
+            for word, (chance, asked) in zip(likely[best].tolist(), found[:, *best].T.tolist())
         ]
         for row, name in self._given.items():
             listing[row] = Listing(name, float(bool(name)), bool(name), bool(name))

@@ -10,14 +10,14 @@ from scipy.stats.mstats import hdquantiles
 
 from ...agent.inventory.beliefs import Belief
 from ...agent.inventory.counts import count_chances, count_range
-from ...agent.inventory.naming import NEGLIGIBLE
+from ...agent.inventory.naming import BELIEVED, NEGLIGIBLE
 
 # What the numbers aim at. Each is a little above what is wanted of new footage, since it is met on the fit's own.
 ABSENT_GIVEN_0, RANGE_HOLDS, LIST_PRECISION = 0.91, 0.9, 0.91
 # About this share of counts disagree with what their clip shows, and must not decide the fit. Nor must one crowd.
 DOUBT, FIRST_FEW = 0.03, 5
 # Past this, a list loses many true objects for each false one.
-STRICTEST = 0.9
+STRICTEST = 0.75
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class Outcomes:
 
     counts: list[tuple[Belief, int]]
     """For each noun that was counted, with its true count."""
-    listable: list[tuple[float, bool]]
-    """For each labelled object that could be listed: its noun's presence, and whether it is rightly named."""
+    listable: list[tuple[Belief, bool]]
+    """For each labelled object that could be listed: the belief in it, and whether it is rightly named."""
 
 
 def fit_numbers(outcomes: Sequence[Outcomes]) -> dict[str, float]:
@@ -70,11 +70,10 @@ def fit_numbers(outcomes: Sequence[Outcomes]) -> dict[str, float]:
     numbers["range"] = next(
         (share for share in np.arange(0.5, 0.95, 0.02).tolist() if holds(share) >= RANGE_HOLDS), 0.95
     )
-    presence, is_right = (
-        np.array(sorted((one for own in outcomes for one in own.listable), reverse=True)).reshape(-1, 2).T
-    )
+    listable = ((one.chances(numbers, False)[0], is_right) for own in outcomes for one, is_right in own.listable)
+    chances, is_right = np.array(sorted(listable, reverse=True)).reshape(-1, 2).T
     precise = np.cumsum(is_right) >= LIST_PRECISION * np.arange(1, len(is_right) + 1)
-    numbers["listed"] = float(presence[precise].min(initial=STRICTEST))
+    numbers["listed"] = float(max(chances[precise].min(initial=STRICTEST), BELIEVED))
     return {name: round(value, 3) for name, value in numbers.items()}
 
 

@@ -7,6 +7,7 @@ from itertools import compress
 
 import numpy as np
 
+from ...agent.inventory.beliefs import Belief
 from ...agent.inventory.components import Components
 from ...agent.inventory.crops import Crops
 from ...memory.objects.affinity import Evidence, Groups
@@ -116,11 +117,11 @@ class Study:
     def outcomes(self, fitted: Fitted) -> Outcomes:
         own, neutral = (
             self._components,
-            replace(fitted, numbers={"asked": 0, "further": 0, "further slope": 1, "listed": 0}),
+            replace(fitted, numbers={"asked": 0, "further": 0, "further slope": 1, "listed": 0.4}),
         )
         namer = Crops(own.store, own.models, own.vocabulary, own.lexicon, neutral).namer_for(self._instances)
         listable = [
-            (float(namer.belief(family).presence[row]), family in label.names)
+            (Belief(*(own[[row]] for own in vars(namer.belief(family)).values())), family in label.names)
             for row, (one, label) in enumerate(zip(namer.listing, self._labels))
             if one.is_listed and label and (family := own.vocabulary.family(one.name))
         ]

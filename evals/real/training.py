@@ -11,7 +11,7 @@ from ...memory.objects.fitted import Classifier, Features
 
 FOLDS = 5
 # Perceptrons from different starts disagree by several points of a count's score, so their log odds are averaged.
-UNITS, STARTS = 12, 5
+UNITS, STARTS = 12, 8
 STEPS = 120
 MOST_EXAMPLES = 30_000
 
