@@ -14,7 +14,8 @@ from ...agent.agent import Agent
 from ...agent.inventory.inventory import Inventory
 from ...agent.settings import Settings
 from ...memory.objects.instances import Instance
-from ...sensors.data.text_files import read_numbers, read_text
+from ...sensors.data.tables import read_numbers
+from ...sensors.data.text_files import read_text
 from ...sensors.errors import HippocamError
 from ...sensors.sources.opening import open_source
 from ..benchmarks.metrics import mean_relative_accuracy

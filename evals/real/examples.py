@@ -7,6 +7,7 @@ from itertools import compress
 
 import numpy as np
 
+from ...agent.inventory.beliefs import Belief
 from ...agent.inventory.components import Components
 from ...agent.inventory.crops import Crops
 from ...memory.objects.affinity import Evidence, Groups
@@ -19,16 +20,19 @@ from .decisions import Outcomes
 from .training import Examples
 from .truth import Label, Truth
 
+# A box of uncertain truth that is less likely than this to show a noun teaches nothing of its doubles.
+PLAUSIBLE_ODDS = -1.0
+
 
 class Study:
     """Call its methods in order. Each takes the classifiers of the stages before, fitted without this memory."""
 
     def __init__(
-        self, components: Components, truth: Truth, fold: int, counts: Mapping[str, int], weight: float = 1.0
+        self, components: Components, truth: Truth, fold: int, counts: Mapping[str, int], is_real: bool = True
     ) -> None:
         self.fold, self.counts = fold, counts
         self._components, self._truth = components, truth
-        self._examples = partial(Examples, fold=fold, weight=weight)
+        self._examples = partial(Examples, fold=fold, is_real=is_real)
         self._sites = list(map(Matches.of, components.scene_builder.observations()))
         self._named = {name for label in truth.labels.values() for name in label.names}
 
@@ -86,27 +90,38 @@ class Study:
                 self._weighed.append((name, *weighed))
                 yield self._examples(weighed[1], np.array([self._shows(self._labels[row], name) for row in weighed[0]]))
 
-    def rivals(self, fitted: Fitted) -> Iterator[Examples]:
-        """For each noun that is there: whether each instance shows it, and is not one before it again."""
+    def also(self, fitted: Fitted) -> Iterator[Examples]:
+        """For each noun that is there: whether each instance shows it."""
+        self._ranked = []
         for name, rows, features in self._weighed:
             if name in self._named and self._namer.model:
                 order, rivals = self._namer.model.rival_features(rows, fitted["noun"](features))
-                targets, taken = [], set[str | None]()
-                for label in (self._labels[row] for row in rows[order]):
-                    if (target := self._shows(label, name)) == 1 and label:
-                        target = float(label.id not in taken) if label.id else np.nan
-                        taken.add(label.id)
-                    targets.append(target)
-                yield self._examples(rivals, np.array(targets))
+                self._ranked.append((name, labels := [self._labels[row] for row in rows[order]], rivals))
+                yield self._examples(rivals, np.array([self._shows(label, name) for label in labels]))
+
+    def distinct(self, _: Fitted) -> Iterator[Examples]:
+        """For those after the first that do show it: whether each is not one before it again."""
+        for name, labels, rivals in self._ranked:
+            targets, taken = np.full(len(labels), np.nan), set[str]()
+            for rank, (label, odds) in enumerate(zip(labels, rivals["shows"])):
+                maybe = {key for key, own in label.maybe if own == name} if label else set()
+                if label and label.id and name in label.names:
+                    targets[rank] = label.id not in taken
+                    taken.add(label.id)
+                elif maybe and maybe <= taken and odds > PLAUSIBLE_ODDS:
+                    targets[rank] = 0
+                elif len(maybe) == 1 and odds > 0:
+                    taken |= maybe
+            yield self._examples(rivals, np.where(rivals["is top"], np.nan, targets))
 
     def outcomes(self, fitted: Fitted) -> Outcomes:
         own, neutral = (
             self._components,
-            replace(fitted, numbers={"asked": 0, "further": 0, "further slope": 1, "listed": 0}),
+            replace(fitted, numbers={"asked": 0, "further": 0, "further slope": 1, "listed": 0.4}),
         )
         namer = Crops(own.store, own.models, own.vocabulary, own.lexicon, neutral).namer_for(self._instances)
         listable = [
-            (float(namer.belief(family).presence[row]), family in label.names)
+            (Belief(*(own[[row]] for own in vars(namer.belief(family)).values())), family in label.names)
             for row, (one, label) in enumerate(zip(namer.listing, self._labels))
             if one.is_listed and label and (family := own.vocabulary.family(one.name))
         ]
@@ -115,7 +130,7 @@ class Study:
     def _shows(self, label: Label | None, name: str) -> float:
         if label is None or (label.kind == "unknown" and self._truth.nouns is None):
             return np.nan
-        return float(name in label.names)
+        return np.nan if any(name == own for _, own in label.maybe) else float(name in label.names)
 
 
 def _ids(group: Group) -> list[int]:

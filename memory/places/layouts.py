@@ -73,10 +73,17 @@ class Layout:
         return [Floor(_box(row), bool(row[7]), row[8], row[9:]) for row in self.floor_rows.tolist()]
 
     def box_of(self, instance: Instance) -> Box:
-        """One that was split off, or found by a second look, has a cube as wide as it is."""
+        """One that was split off, or found by a second look, has a square box of its radius."""
         if (row := self._rows.get(instance.detection_ids[0])) is not None:
             return _box(self.box_rows[row].tolist())
-        return _box([*self.to_level(np.array(instance.position)).tolist(), *[2**0.5 * instance.radius] * 3, 0.0])
+        return _box(
+            [
+                *self.to_level(np.array(instance.position)).tolist(),
+                *[2**0.5 * instance.radius] * 2,
+                2 * instance.half_height,
+                0.0,
+            ]
+        )
 
     def views_of(self, instance: Instance) -> int:
         """An instance has a box on each map that shows it, though it has its position on only one."""
