@@ -11,7 +11,7 @@ import numpy as np
 
 from ...sensors.errors import HippocamError
 from .figures import figures, scenes_right, temporal_iou
-from .spatial import NUMBERS, TASK, as_number, first_word, task_scores, task_weights
+from .spatial import LETTERS, NUMBERS, TASK, as_number, first_word, task_scores, task_weights
 
 # As float64 these make errors of exactly 20% and 45% fail their own threshold. Published scores depend on that.
 THRESHOLDS = np.linspace(0.5, 0.95, 10)
@@ -51,9 +51,7 @@ def score_row(row: Mapping[str, Any]) -> float:
     if row.get("scenes"):
         return float(all(scenes_right(row)))
     truth, prediction = truth_of(row), row.get("prediction")
-    if row.get(TASK) in NUMBERS:
-        return 0.0 if (number := as_number(prediction)) is None else mean_relative_accuracy(number, float(truth))
-    if TASK in row:
+    if row.get(TASK) in LETTERS:
         return float(first_word(prediction).casefold() == str(truth).casefold())
     if isinstance(truth, list):
         replies = _listed(prediction)
@@ -70,12 +68,7 @@ def score_row(row: Mapping[str, Any]) -> float:
 def _count_of(row: Mapping[str, Any]) -> float | None:
     """The count that was predicted. VSI-Bench, whose rows have a `ground_truth`, reads only the first word."""
     reply = row.get("prediction")
-    if "ground_truth" in row and isinstance(reply, str):
-        try:
-            reply = float(reply.split(" ")[0].rstrip("."))
-        except ValueError:
-            return None
-    return parse_count(reply)
+    return parse_count(as_number(reply) if "ground_truth" in row and isinstance(reply, str) else reply)
 
 
 def _count_score(reply: object, truth: float | str) -> float:
