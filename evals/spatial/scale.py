@@ -54,6 +54,6 @@ def _ratios(memory: Path, trajectory: Path) -> tuple[float, float, float]:
         scale, floor = own.scale.metres, own.layout.floors[world_map.rooms[0]]
         drop = np.median(own.path[:, 2]) / scale.value - floor.outline.centre[2]
     plain = CAMERA_HEIGHT_M.value / drop if floor.is_surface else USUAL_DEPTH_M.value / own.layout.usual_depth
-    positions = np.column_stack([np.interp(times_s, truth[:, 0] - truth[0, 0], axis) for axis in truth[:, 1:].T])
+    positions = np.column_stack([np.interp(times_s, truth[:, 0], axis) for axis in truth[:, 1:].T])
     true = similarity_scale(world_map.poses[:, :3, 3], positions)
     return scale.value / true, scale.error, plain / true
