@@ -117,7 +117,7 @@ def test_evidence_lies_within_the_place_and_time_asked_and_the_text_states_its_t
     query.Related("in", query.Places("bathroom")), query.Related("next to", query.Objects("table")),
     query.Looks("black"),
     query.Compared(query.Size("height"), ">", 0.8), query.Top(query.Distance(query.Objects("sofa")), "least"),
-]), st.sampled_from(["chair", "stool", "object"]))  # fmt: skip
+]), st.sampled_from(["chair", "furniture", "object"]))  # fmt: skip
 def test_a_condition_and_its_negation_part_a_selection(demo, condition, noun):
     def ids(*where):
         return {one.object_id for one in demo.ask(query.Count(query.Objects(noun, where))).evidence}
