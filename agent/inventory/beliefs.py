@@ -128,9 +128,6 @@ class Beliefs:
         }
         for name, values in nesting.items():
             features[name] = _highest(self._parts, values, len(self._places))[rows]
-        # A detector that has no label for a bathtub calls it a sink, and that says nothing against a bathtub.
-        has_label = float(any((mask & kin).any() for mask in lexicon.labelled.values()))
-        other_label = (self._labelled[rows] - backed[rows]).clip(0)
         return rows, features | {
             "share": own - logsumexp(np.where(kin, -50, joint), axis=1),
             "sibling lead": (own - joint[:, is_sibling].max(1, initial=-50)).clip(max=1),
@@ -140,10 +137,7 @@ class Beliefs:
             "common word": np.full(len(rows), float(cosines.mean())),
             "label agrees": backed[rows],
             "label peak": logit(self._peaks[rows][:, kin].max(1, initial=0).clip(0.5, 0.999)),
-            "label withheld": has_label * (1 - backed[rows]),
-            "label differs": has_label * other_label,
-            "label stands in": (1 - has_label) * other_label,
-            "like label stands in": (1 - has_label) * (self._backed[rows] * (likeness - likeness.mean())).max(1),
+            "label differs": (self._labelled[rows] - backed[rows]).clip(0),
         }
 
     def rival_features(self, rows: np.ndarray, shows: np.ndarray) -> tuple[np.ndarray, Features]:

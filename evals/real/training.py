@@ -14,6 +14,8 @@ FOLDS = 5
 UNITS, STARTS = 12, 8
 STEPS = 120
 MOST_EXAMPLES = 30_000
+# Real footage decides: rendered examples together weigh at most this much beside the real ones.
+RENDERED_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,6 @@ class Examples:
     """1, 0, or NaN where the labels don't say."""
     fold: int
     is_real: bool = True
-    """Rendered examples are fitted on like any others, but left out of the figures."""
 
 
 def cross_fitted(examples: Sequence[Examples], decay: float) -> list[Classifier]:
@@ -31,9 +32,13 @@ def cross_fitted(examples: Sequence[Examples], decay: float) -> list[Classifier]
     names = list(examples[0].features)
     inputs = np.vstack([np.column_stack([one.features[name] for name in names]) for one in examples], dtype=float)
     targets = np.concatenate([one.targets for one in examples])
-    folds = np.repeat([one.fold for one in examples], [len(one.targets) for one in examples])
-    weights = np.ones(len(targets))
+    folds, is_real = (
+        np.repeat([getattr(one, key) for one in examples], [len(one.targets) for one in examples])
+        for key in ("fold", "is_real")
+    )
     is_known = np.isfinite(targets)
+    real, rendered = (is_known & is_real).sum(), (is_known & ~is_real).sum()
+    weights = np.where(is_real, 1, min(1, RENDERED_SHARE * max(real, 1) / max(rendered, 1)))
     inputs, targets, folds, weights = (values[is_known] for values in (inputs, targets, folds, weights))
     if len(targets) > MOST_EXAMPLES:
         # Most examples are easy. A rough fit finds the others, and the few easy ones that are kept count for more.

@@ -175,7 +175,7 @@ def test_a_live_agent_tells_of_what_turns_up_while_other_threads_ask(scanned, mo
         for asker in askers:
             asker.join()
     assert (answers, agent.dropped) == ([chairs] * 2, 0)
-    assert {("place", 2), ("revisit", 3), ("object", "bathtub"), ("seen", "bathroom")} <= set(told)
+    assert {("place", 2), ("revisit", 3), ("object", "radiator"), ("seen", "bathroom")} <= set(told)
     assert ("object", "chair") not in told
 
 
