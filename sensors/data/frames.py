@@ -11,10 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
+from ..cache import digest
 from ..errors import HippocamError
 from .captions import Caption
 from .images import working_image
+from .lenses import Distortion
 from .measurements import Measurements
+from .mounting import Mounting
 
 
 @dataclass
@@ -55,9 +58,23 @@ class Source(ABC):
     """The same for as long as a recording is. A live source has none."""
     path: Path | None = None
     """A recording's file or folder."""
+    mounting: Mounting = Mounting()
+    distortion: Distortion | None = None
+    """Of the lens whose intrinsics its frames carry."""
 
     @abstractmethod
     def __iter__(self) -> Iterator[Frame]: ...
+
+    def mount(self, mounting: Mounting) -> None:
+        """A recording is checked against it now, and resumes only under the same one."""
+        self.mounting = mounting
+        if self.fingerprint and mounting.digest:
+            self.fingerprint = digest(self.fingerprint, mounting.digest)
+            height, width = next(iter(self)).rgb.shape[:2]
+            try:
+                mounting.framing((width, height))
+            except HippocamError as error:
+                raise HippocamError(f"{self.name}: {error}") from None
 
 
 def checked_time(time_s: object, last_s: float | None = None) -> float:
