@@ -31,17 +31,21 @@ def unexplained(old: np.ndarray, new: np.ndarray, new_from_old: np.ndarray) -> t
     expected = cv2.multiply(expected, gain.clip(0.7, 1.4))
     # Near things move further than the homography says. Dense flow takes up that parallax.
     greys = [cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in (new, expected)]
-    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-    flow.setFinestScale(1)
-    grid = np.dstack(np.meshgrid(np.arange(size[0], dtype=np.float32), np.arange(size[1], dtype=np.float32)))
-    offsets = flow.calc(greys[0], greys[1], np.empty(0, np.float32)).clip(-10, 10)
-    xs, ys = cv2.split(grid + offsets)
+    xs, ys = cv2.split(dense_flow(greys[0], greys[1], most_px=10))
     expected = cv2.remap(expected, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     # A pixel is explained by any colour within the range of its neighbours, which forgives blur.
     near = np.ones((3, 3), np.uint8)
     excess = cv2.max(cv2.subtract(new, cv2.dilate(expected, near)), cv2.subtract(cv2.erode(expected, near), new))
     differs = np.maximum.reduce(cv2.split(excess)) > CHANGED_LEVELS
     return differs & (covered > 0), covered > 0
+
+
+def dense_flow(first: np.ndarray, second: np.ndarray, most_px: float = np.inf) -> np.ndarray:
+    """(height, width, 2): where each pixel of one grey thumbnail is in another."""
+    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+    flow.setFinestScale(1)
+    grid = np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in first.shape[::-1])))
+    return grid + flow.calc(first, second, np.empty(0, np.float32)).clip(-most_px, most_px)
 
 
 def solid_share(mask: np.ndarray) -> float:

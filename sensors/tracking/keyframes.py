@@ -7,11 +7,14 @@ import cv2
 import numpy as np
 
 from ..data.frames import Frame
+from ..data.framing import Framing
 from ..data.images import equalised_grey, from_jpeg, to_jpeg
+from ..data.masks import is_clear
 from ..data.measurements import Measurements
 from .change import CHANGED_LEVELS, solid_share, thumbnail, unexplained
-from .features import Features, find_features
-from .tracks import PointTracker
+from .edits import EditFinder
+from .features import Features, find_features, spread
+from .tracks import RIM_PX, PointTracker
 
 # Following points at more than 25 frames a second adds cost and no accuracy.
 TRACKING_STEP_S = 0.039
@@ -27,6 +30,8 @@ PATIENCE_S = 0.55
 SURPRISING = 0.015
 CHANGING = 0.002
 CUT = 0.08
+# Points on a logo or a caption outlive a cut. They stand still, and reach at most this share of the picture.
+OVERLAID = 0.4
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,8 @@ class View:
     follows: bool
     """Whether the picture ran on from the previous keyframe without a cut."""
     measurements: Measurements
+    framing: Framing | None = None
+    """None if it is the whole frame as it came."""
 
     @cached_property
     def rgb(self) -> np.ndarray:
@@ -58,7 +65,11 @@ class View:
 
     @cached_property
     def features(self) -> Features:
-        return find_features(self.grey)
+        features = find_features(self.grey)
+        if not (self.framing and self.framing.mask):
+            return features
+        kept = is_clear(self.framing.masked, features.points, RIM_PX // 2)
+        return Features(features.points[kept], features.descriptors[kept])
 
     @property
     def size(self) -> tuple[int, int]:
@@ -76,9 +87,13 @@ class _Seen:
 
 
 class KeyframeSelector:
-    """Sees every frame of one source, and keeps nothing of the past but the last frame and keyframe."""
+    """Sees every frame of one source, and keeps only the last frame and keyframe, and a few seconds of thumbnails."""
+
+    edit_s: float | None = None
+    """While a dissolve or a fade is passed over: the keyframes after this time were part of it."""
 
     def __init__(self) -> None:
+        self._edits = EditFinder()
         self._tracker = PointTracker()
         self._last: _Seen | None = None
         self._key: _Seen | None = None
@@ -102,17 +117,27 @@ class KeyframeSelector:
             return None
         rgb, source_scale = frame.working()
         small = thumbnail(rgb)
-        if last and self._is_as_it_was(last, frame, small):
+        if last and self._is_as_it_was(last, frame, small) and not self._edits.needs(small):
             self._last, self._checked_s = replace(last, time_s=frame.time_s), frame.time_s
             return None
         now = _Seen(frame.time_s, rgb, equalised_grey(rgb), small, source_scale, frame.measurements)
         if last is None or last.rgb.shape != rgb.shape:
-            return self._restart(now, 1.0)
+            return self._start(now)
 
         tracked = len(self._tracker.points)
         before = self._tracker.follow(now.grey)
-        surprise = _surprise(last.small, now.small, before, self._tracker.points)
-        if surprise > CUT and len(before) <= 0.1 * tracked:
+        motion = _motion(before, self._tracker.points)
+        surprise = _surprise(last.small, now.small, motion)
+        is_cut = _is_cut(surprise, tracked, before, self._tracker.points, (rgb.shape[1], rgb.shape[0]))
+        self._edits.follow(now.time_s, small, motion, now.time_s - last.time_s, is_cut)
+        was_in_edit, self.edit_s = self.edit_s is not None, self._edits.since_s
+        if self.edit_s is not None:
+            self._last = now
+            self._tracker.replenish()
+            return None
+        if was_in_edit:
+            return self._start(now)
+        if is_cut:
             return self._restart(now, surprise)
         self._last = now
         self._is_at_rest = not len(before) or np.median(np.abs(self._tracker.points - before)) < AT_REST_PX
@@ -149,7 +174,14 @@ class KeyframeSelector:
         if now.time_s - self._checked_s < LONGEST_GAP_S:
             return False
         self._checked_s = now.time_s
-        return moved_px > MOVED_PX or _surprise(self._key.small, now.small, tracker.start, tracker.points) > CHANGING
+        if moved_px > MOVED_PX:
+            return True
+        return _surprise(self._key.small, now.small, _motion(tracker.start, tracker.points)) > CHANGING
+
+    def _start(self, now: _Seen) -> View:
+        self._edits, self.edit_s = EditFinder(), None
+        self._edits.follow(now.time_s, now.small, np.eye(3), 0.0, is_cut=True)
+        return self._restart(now, 1.0)
 
     def _restart(self, now: _Seen, surprise: float) -> View:
         """Forget the shot before, so that a shot gives the same keyframes whatever precedes it."""
@@ -175,10 +207,23 @@ class KeyframeSelector:
         )
 
 
-def _surprise(old: np.ndarray, new: np.ndarray, old_points: np.ndarray, new_points: np.ndarray) -> float:
+def _motion(old_points: np.ndarray, new_points: np.ndarray) -> np.ndarray:
     motion = np.eye(3)
     if len(old_points) >= 8:
         affine, _ = cv2.estimateAffinePartial2D(old_points, new_points, ransacReprojThreshold=6, maxIters=50)
         if affine is not None:
             motion[:2] = affine
+    return motion
+
+
+def _surprise(old: np.ndarray, new: np.ndarray, motion: np.ndarray) -> float:
     return solid_share(unexplained(old, new, motion)[0])
+
+
+def _is_cut(surprise: float, tracked: int, before: np.ndarray, after: np.ndarray, size: tuple[int, int]) -> bool:
+    """Of the points that were tracked, these were followed into the frame."""
+    if surprise <= CUT or len(before) <= 0.1 * tracked:
+        return surprise > CUT
+    is_still = np.linalg.norm(after - before, axis=1) < 1
+    is_overlaid = surprise > 2 * CUT and len(before) < 0.7 * tracked and spread(before[is_still], size) <= OVERLAID
+    return bool(is_overlaid and (~is_still).sum() <= 0.1 * (tracked - is_still.sum()))
