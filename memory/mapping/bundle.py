@@ -17,6 +17,8 @@ JOLT = 0.4
 # One over the expected error of the caller's measurements: of log depth, and of a pose's shift in metres and turn.
 GIVEN_DEPTH = 25.0
 GIVEN_POSE = np.array([150.0, 150.0, 150.0, 400.0, 400.0, 400.0])
+# A zoom between two keyframes is as little as will do: this is the weight of its log, as of an unknown focal length's.
+ZOOM_PRIOR = 300.0
 
 
 @dataclass
@@ -27,6 +29,10 @@ class Bundle:
     """(frames, 4, 4)."""
     times_s: np.ndarray
     focal_px: float
+    zooms: np.ndarray
+    """Each frame's own focal length, as a multiple of that."""
+    zoomed: list[int]
+    """The frames whose zoom may differ from that of the frame before."""
     anchor_frame: np.ndarray
     anchor_pixel: np.ndarray
     inverse_depth: np.ndarray
@@ -52,10 +58,12 @@ class Bundle:
         rows = np.arange(len(self.seen_point))
         sum_by_point = sparse.csr_array((np.ones(len(rows)), (self.seen_point, rows)), (count, len(rows)))
         information = np.zeros(count)
+        # For each number that is free in the lens, the frames whose log focal length it adds to.
+        lens = np.arange(len(self.zooms))[:, None] >= [0, *self.zoomed]
         for tolerance_px in tolerances_px:
             # Around the geometric mean the depth prior has no wish to change the scale.
             usual = float(np.exp(np.log(self.inverse_depth).mean()))
-            error, by_camera, by_depth = map(self._fresh, self._linearise(fixed))
+            error, by_camera, by_depth = map(self._fresh, self._linearise(fixed, lens))
             weight = self.seen_weight[:, None]
             weight = weight / np.sqrt(1 + ((weight * error) ** 2).sum(1, keepdims=True) / tolerance_px**2)
             error, by_depth = error * weight, by_depth * weight
@@ -70,12 +78,14 @@ class Bundle:
             depth_gradient += pull * self.inverse_depth * excess
             coupling = sum_by_point @ np.einsum("ek,ekc->ec", by_depth, by_camera)
             reduced = coupling / (information + pull)[:, None]
-            flat = by_camera.reshape(2 * len(rows), 6 * free + 1)
-            stiffness = np.append(np.tile(POSE_PRIOR * [usual, usual, usual, 1, 1, 1], free) ** 2, focal_prior[1])
+            flat = by_camera.reshape(2 * len(rows), 6 * free + lens.shape[1])
+            pulls = np.array([focal_prior[1], *[ZOOM_PRIOR] * len(self.zoomed)])
+            stiffness = np.append(np.tile(POSE_PRIOR * [usual, usual, usual, 1, 1, 1], free) ** 2, pulls)
             jolts, by_shift = self._jolts(fixed, usual)
-            flat = np.vstack([flat, by_shift])
+            flat = np.vstack([flat, np.pad(by_shift, ((0, 0), (0, len(self.zoomed))))])
             gradient = flat.T @ np.concatenate([error.ravel(), jolts]) - reduced.T @ depth_gradient
-            gradient[-1] += focal_prior[1] * np.log(self.focal_px / focal_prior[0])
+            zooms = (self.zooms[frame] / self.zooms[frame - 1] for frame in self.zoomed)
+            gradient[6 * free :] += pulls * np.log([self.focal_px / focal_prior[0], *zooms])
             for frame, prior in self.pose_priors.items():
                 if frame >= fixed:
                     own, off = slice(6 * (frame - fixed), 6 * (frame - fixed + 1)), self._offset(frame, prior)
@@ -85,8 +95,10 @@ class Bundle:
 
             moved = self.inverse_depth - depth_gradient / (information + pull) - reduced @ step
             self.inverse_depth = moved.clip(self.inverse_depth / 3, self.inverse_depth * 3).clip(usual / 20, usual * 20)
-            self.focal_px *= float(np.exp(step[-1].clip(-0.1, 0.1)))
-            self.camera_from_map[fixed:] = _motions(step[:-1].reshape(free, 6)) @ self.camera_from_map[fixed:]
+            by_pose, by_lens = step[: 6 * free].reshape(free, 6), step[6 * free :].clip(-0.1, 0.1)
+            self.focal_px *= float(np.exp(by_lens[0]))
+            self.zooms = self.zooms * np.exp(lens[:, 1:] @ by_lens[1:])
+            self.camera_from_map[fixed:] = _motions(by_pose) @ self.camera_from_map[fixed:]
         return information
 
     def triangulate(self, which: np.ndarray) -> None:
@@ -96,7 +108,8 @@ class Bundle:
             from_anchor = self._from_anchor()
             points = self._carried(from_anchor)
             shift = from_anchor[:, :, 3]
-            by_depth = self.focal_px * (shift[:, :2] - shift[:, 2:] * points[:, :2] / points[:, 2:]) / points[:, 2:]
+            focals_px = self._focals_px(self.seen_frame)
+            by_depth = focals_px * (shift[:, :2] - shift[:, 2:] * points[:, :2] / points[:, 2:]) / points[:, 2:]
             gradient, information = (
                 np.bincount(self.seen_point, (by_depth * other).sum(1), len(which))
                 for other in (self._error(points), by_depth)
@@ -144,40 +157,49 @@ class Bundle:
         by_pose *= (weight / speed)[..., None, None]
         return (weight * jolts).ravel(), by_pose.reshape(-1, 6 * frames + 6)[:, 6 * fixed : -5]
 
+    def _focals_px(self, frames: np.ndarray) -> np.ndarray:
+        return self.focal_px * self.zooms[frames, None]
+
     def _from_anchor(self) -> np.ndarray:
         between = self.camera_from_map[:, None] @ np.linalg.inv(self.camera_from_map)[None]
         return between[self.seen_frame, self.anchor_frame[self.seen_point], :3]
 
     def _carried(self, from_anchor: np.ndarray) -> np.ndarray:
         rays = np.column_stack(
-            [self.anchor_pixel / self.focal_px, np.ones_like(self.inverse_depth), self.inverse_depth]
+            [
+                self.anchor_pixel / self._focals_px(self.anchor_frame),
+                np.ones_like(self.inverse_depth),
+                self.inverse_depth,
+            ]
         )
         points = np.einsum("eij,ej->ei", from_anchor, rays[self.seen_point])
         points[:, 2] = np.maximum(points[:, 2], 0.05)
         return points
 
     def _error(self, points: np.ndarray) -> np.ndarray:
-        return self.focal_px * points[:, :2] / points[:, 2:] - self.seen_pixel
+        return self._focals_px(self.seen_frame) * points[:, :2] / points[:, 2:] - self.seen_pixel
 
-    def _linearise(self, fixed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Errors, and their derivatives by the free poses with the log focal length, and by inverse depth."""
+    def _linearise(self, fixed: int, lens: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Errors, and their derivatives by the free poses with the numbers of the lens, and by inverse depth."""
         from_anchor = self._from_anchor()
         points, count = self._carried(from_anchor), len(from_anchor)
         error, depth = self._error(points), self.inverse_depth[self.seen_point, None, None]
         by_point = np.zeros((count, 2, 3))
         by_point[:, 0, 0] = by_point[:, 1, 1] = 1
         by_point[:, :, 2] = -points[:, :2] / points[:, 2:]
-        by_point *= self.focal_px / points[:, 2, None, None]
+        by_point *= (self._focals_px(self.seen_frame) / points[:, 2:])[..., None]
         by_ray, by_depth = np.split(by_point @ from_anchor, [3], axis=2)
-        ray = np.column_stack([self.anchor_pixel[self.seen_point] / self.focal_px, np.ones(count)])
+        anchors = self.anchor_frame[self.seen_point]
+        ray = np.column_stack([self.anchor_pixel[self.seen_point] / self._focals_px(anchors), np.ones(count)])
 
         frames = len(self.camera_from_map)
-        by_pose, rows = np.zeros((count, 2, frames + 1, 6)), np.arange(count)
+        by_pose, rows = np.zeros((count, 2, frames, 6)), np.arange(count)
         by_pose[rows, :, self.seen_frame] = np.dstack([depth * by_point, np.cross(points[:, None], by_point)])
         by_anchor = np.dstack([depth * by_ray, np.cross(ray[:, None], by_ray)])
-        by_pose[rows, :, self.anchor_frame[self.seen_point]] = -by_anchor
-        by_pose[:, :, -1, 0] = error + self.seen_pixel - np.einsum("ekj,ej->ek", by_ray[:, :, :2], ray[:, :2])
-        return error, by_pose.reshape(count, 2, 6 * frames + 6)[:, :, 6 * fixed : -5].copy(), by_depth[:, :, 0]
+        by_pose[rows, :, anchors] = -by_anchor
+        by_lens = (error + self.seen_pixel)[..., None] * lens[self.seen_frame, None]
+        by_lens -= np.einsum("ekj,ej->ek", by_ray[:, :, :2], ray[:, :2])[..., None] * lens[anchors, None]
+        return error, np.dstack([by_pose.reshape(count, 2, -1)[:, :, 6 * fixed :], by_lens]), by_depth[:, :, 0]
 
 
 def _motions(steps: np.ndarray) -> np.ndarray:

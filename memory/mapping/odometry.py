@@ -11,6 +11,7 @@ from ...sensors.data.measurements import Measurements
 from ..storage.records import Geometry
 from .bundle import Bundle
 from .priors import PosePriors, level_depth
+from .zoom import possible_zoom
 
 FREE_FRAMES = 9
 WINDOW = 14
@@ -22,6 +23,16 @@ USUAL_FOCAL_PX = 560.0
 STILL_PX = 0.7
 OUTLIER_PX = 3.0
 FEWEST_POINTS = 8
+# A zoom goes on trial once it has come to this in log focal length, and explains a point this much better than walking.
+TRIED_ZOOM, TRIED_GAIN = 0.2, 0.2
+# It is judged this many keyframes after it ends, by when the camera has mostly turned enough to show its focal length.
+TRIAL = 5
+# The share by which it must lower the cost.
+PROVEN = 0.05
+# A focal length that was badly guessed can pass for a first zoom of up to this much.
+FIRST_ZOOM = np.log(1.25)
+
+Seen = tuple[float, np.ndarray, np.ndarray, np.ndarray, Measurements]
 
 
 class Odometry(Protocol):
@@ -38,13 +49,36 @@ class SlidingWindow:
     """Bundle adjustment that never loses the camera: without evidence it coasts."""
 
     def __init__(self) -> None:
-        self._solutions = [_Solution()]
+        self._rivals = _Rivals()
+        self._trial = _ZoomTrial()
 
     def add(
         self, time_s: float, points: np.ndarray, track_ids: np.ndarray, weights: np.ndarray, measurements: Measurements
     ) -> list[Geometry]:
+        seen = time_s, points, track_ids, weights, measurements
+        self._trial.follow(seen, self._rivals)
+        self._rivals.add(seen)
+        if (trial := self._trial).is_over(self._rivals.best):
+            self._trial = _ZoomTrial()
+            if trial.has_beaten(self._rivals.best, 0 if self._rivals.best.has_zoomed else PROVEN):
+                self._rivals = trial.zoomed
+                return list(trial.frames.values())
+        return self._rivals.best.window
+
+
+class _Rivals:
+    """The best solution, and early in a shot the one with near and far exchanged."""
+
+    def __init__(self) -> None:
+        self._solutions = [_Solution()]
+
+    @property
+    def best(self) -> "_Solution":
+        return self._solutions[0]
+
+    def add(self, seen: Seen, zoom: float = 0.0) -> None:
         for solution in self._solutions:
-            solution.add(time_s, points, track_ids, weights.copy(), measurements)
+            solution.add(seen, zoom)
         best, *rivals = sorted(self._solutions, key=lambda solution: solution.cost)
         if best.is_metric or best.count >= RIVALRY:
             rivals = []
@@ -52,7 +86,56 @@ class SlidingWindow:
             rivals = [deepcopy(best)]
             rivals[0].refine(inside_out=True)
         self._solutions = sorted([best, *rivals], key=lambda solution: solution.cost)
-        return self._solutions[0].window
+
+
+class _ZoomTrial:
+    """Follows the keyframes a second time, with the picture's growth put down to the lens."""
+
+    def __init__(self) -> None:
+        self.zoomed = _Rivals()
+        self.frames: dict[float, Geometry] = {}
+        """All that it has located, by their times."""
+        self._hints: list[tuple[Seen, float, float]] = []
+        """The keyframes with their zooms and gains, until those add up to enough to be worth solving."""
+        self._count = self._since = 0
+
+    def follow(self, seen: Seen, plain: _Rivals) -> None:
+        """`plain` has no such zoom, and has yet to take this keyframe."""
+        if self._count:
+            self._add(seen, self.zoomed.best.possible_zoom(seen)[0])
+            return
+        # A camera that has zoomed once needs less of a hint.
+        (zoom, gain), is_known = plain.best.possible_zoom(seen), plain.best.has_zoomed
+        if not zoom or (gain < -TRIED_GAIN / 6 and not is_known):
+            self._hints = []
+            return
+        if not self._hints or zoom * self._hints[-1][1] < 0 or len(self._hints) >= FREE_FRAMES:
+            self._hints, self.zoomed = [], deepcopy(plain)
+        self._hints.append((seen, zoom, gain))
+        _, zooms, gains = zip(*self._hints)
+        if abs(sum(zooms)) >= TRIED_ZOOM / (1 + is_known) and (is_known or sum(gains) >= TRIED_GAIN):
+            for earlier, own, _ in self._hints:
+                self._add(earlier, own)
+
+    def is_over(self, plain: "_Solution") -> bool:
+        """The costs can be compared only while its first frame is in the window."""
+        if not self._count:
+            return False
+        is_due = plain.count >= OPENING and (self._since >= TRIAL or self._count >= WINDOW - 2)
+        return is_due or (self._since > 1 and self.has_beaten(plain, 3 * PROVEN))
+
+    def has_beaten(self, plain: "_Solution", by_share: float) -> bool:
+        own = self.zoomed.best
+        # It must also go the way that the picture went.
+        zoom = np.log(own.window[-1].focal_px / plain.window[-1].focal_px) * np.sign(self._hints[0][1])
+        return bool(
+            own.cost < (1 - by_share) * plain.cost and zoom > (TRIED_ZOOM / 2 if plain.has_zoomed else FIRST_ZOOM)
+        )
+
+    def _add(self, seen: Seen, zoom: float) -> None:
+        self.zoomed.add(seen, zoom)
+        self.frames |= {frame.time_s: frame for frame in self.zoomed.best.window}
+        self._count, self._since = self._count + 1, 0 if zoom else self._since + 1
 
 
 class _Solution:
@@ -64,14 +147,30 @@ class _Solution:
         self._focal_px = USUAL_FOCAL_PX
         self._knows_lens = False
         self._priors = PosePriors()
+        self._zooms = np.empty(0)
+        """The focal length of each frame of the window, as a multiple of `_focal_px`."""
+        self._zoomed_s = set[float]()
 
-    def add(
-        self, time_s: float, points: np.ndarray, track_ids: np.ndarray, weights: np.ndarray, measurements: Measurements
-    ) -> None:
+    @property
+    def has_zoomed(self) -> bool:
+        return bool(self._zoomed_s)
+
+    def possible_zoom(self, seen: Seen) -> tuple[float, float]:
+        is_unknown = self.window and not self._knows_lens and seen[4].intrinsics is None
+        return possible_zoom(self.window[-1], *seen[1:4]) if is_unknown else (0.0, 0.0)
+
+    def add(self, seen: Seen, zoom: float = 0.0) -> None:
+        """`zoom` is a first guess at the change of log focal length, which is then free."""
+        time_s, points, track_ids, weights, measurements = seen
+        own = self._zooms[-1] * np.exp(zoom) if self.window else 1.0
         if measurements.intrinsics is not None:
-            self._focal_px, self._knows_lens = float(measurements.intrinsics[:2].mean()), True
+            given_px = float(measurements.intrinsics[:2].mean())
+            self._focal_px, self._knows_lens = self._focal_px if self._knows_lens else given_px / own, True
+            own = given_px / self._focal_px
+        self._zoomed_s |= {time_s} if zoom else set()
         depths, measured = np.ones(len(points), np.float32), np.zeros(len(points), bool)
-        new = Geometry(time_s, points, track_ids, weights, np.eye(4), self._focal_px, depths, measured, measurements)
+        focal_px = float(self._focal_px * own)
+        new = Geometry(time_s, points, track_ids, weights.copy(), np.eye(4), focal_px, depths, measured, measurements)
         if self.window:
             self._predict(self.window[-1], new)
         self._priors.place(new, self.window, self._knows_lens)
@@ -80,6 +179,7 @@ class _Solution:
         self.count += 1
         self.is_metric |= new.is_metric
         self.window = [*self.window, new][-(OPENING if self.count <= OPENING else WINDOW) :]
+        self._zooms = np.append(self._zooms, own)[-len(self.window) :]
         self.refine()
 
     def resembles(self, other: "_Solution") -> bool:
@@ -100,7 +200,7 @@ class _Solution:
         new_from_last = np.eye(4)
         if len(here) >= FEWEST_POINTS:
             solid, rays = last.rays(last.points[there]) * last.depths[there, None], new.rays(new.points[here])
-            new_from_last, inliers = locate(solid, rays, 8 / self._focal_px)
+            new_from_last, inliers = locate(solid, rays, 8 / new.focal_px)
             if inliers.mean() < 1 / 3 or np.linalg.norm(new_from_last[:3, 3]) > 0.6 * last.usual_depth():
                 new_from_last = _pose(_turn(solid, rays), np.zeros(3))
         elif len(self.window) > 1:
@@ -109,7 +209,7 @@ class _Solution:
 
     def refine(self, inside_out: bool = False) -> None:
         window, opening, priors = self.window, self.count <= OPENING, self._priors.of(self.window)
-        bundle, anchors, seen = _bundle_of(window, self._focal_px, priors)
+        bundle, anchors, seen = _bundle_of(window, self._focal_px, self._zooms, priors)
         if len(anchors) < FEWEST_POINTS:
             return
         bundle.triangulate((bundle.anchor_frame == len(window) - 2) & np.isnan(bundle.given_inverse_depth))
@@ -117,6 +217,9 @@ class _Solution:
             _turn_inside_out(bundle)
         # Pose priors hold the window in place, so that none of its own errors is handed on.
         fixed = 0 if len(priors) > len(window) / 2 else 1 if opening else len(window) - FREE_FRAMES
+        bundle.zoomed = [
+            at for at, frame in enumerate(window) if at >= max(fixed, 1) and frame.time_s in self._zoomed_s
+        ]
         if self._knows_lens:
             focal_prior = self._focal_px, 1e12
         else:
@@ -127,7 +230,7 @@ class _Solution:
             bundle.inverse_depth /= scale
             bundle.camera_from_map[:, :3, 3] *= scale
             information *= scale**2
-        self.cost = bundle.cost()
+        self.cost, self._zooms = bundle.cost(), bundle.zooms
         if not self._knows_lens:
             self._focal_px = float(np.clip(bundle.focal_px, 200, 2000))
 
@@ -148,7 +251,8 @@ class _Solution:
             frame.depths[update], frame.measured[update] = depths[own][update], measured[own][update]
             _take_depth(frame)
             if opening or index >= fixed:
-                frame.camera_from_shot, frame.focal_px = bundle.camera_from_map[index], self._focal_px
+                frame.camera_from_shot = bundle.camera_from_map[index]
+                frame.focal_px = float(self._focal_px * self._zooms[index])
 
 
 def _take_depth(frame: Geometry) -> None:
@@ -157,7 +261,7 @@ def _take_depth(frame: Geometry) -> None:
 
 
 def _bundle_of(
-    window: list[Geometry], focal_px: float, pose_priors: dict[int, np.ndarray]
+    window: list[Geometry], focal_px: float, zooms: np.ndarray, pose_priors: dict[int, np.ndarray]
 ) -> tuple[Bundle, np.ndarray, np.ndarray]:
     """Also returns which of the window's points, counted end to end, are the anchors and the observations."""
     frames = np.repeat(np.arange(len(window)), [len(frame.points) for frame in window])
@@ -173,6 +277,8 @@ def _bundle_of(
         camera_from_map=np.array([frame.camera_from_shot for frame in window]),
         times_s=np.array([frame.time_s for frame in window]),
         focal_px=focal_px,
+        zooms=zooms,
+        zoomed=[],
         anchor_frame=frames[anchors],
         anchor_pixel=pixels[anchors].astype(float),
         inverse_depth=1 / depths[anchors].astype(float),

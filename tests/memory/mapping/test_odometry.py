@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
+from cameras import zoomed
 from geometry import FOCAL, cameras_at, circling
 from hippocam.memory.mapping.odometry import SlidingWindow
+from hippocam.memory.mapping.shots import Shot
+from hippocam.sensors.data.frames import Frame
 from hippocam.sensors.data.measurements import Measurements
+from hippocam.sensors.tracking.keyframes import KeyframeSelector
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -65,3 +69,22 @@ def test_inverted_poses_are_set_aside_with_a_warning(caplog):
     _, found = located(lambda _, pose, depth, rng: (depth, np.linalg.inv(pose)))
     assert "world_from_camera" in caplog.text
     assert not found[-1].is_posed
+
+
+def focals_px(frames):
+    """Of each keyframe of one shot, by its time."""
+    selector, shot, found = KeyframeSelector(), Shot(1, SlidingWindow()), {}
+    for view in filter(None, (selector.push(Frame(time_s, lambda rgb=rgb: rgb)) for rgb, time_s in frames)):
+        found |= {one.time_s: one.focal_px for one in shot.add(view)}
+    return np.array(list(found)), np.array(list(found.values()))
+
+
+@pytest.mark.parametrize(("times_s", "zooms"), [([8, 9, 15, 16], [1, 2, 2, 1]), ([6, 10], [1, 1.8]), ([0], [1])])
+def test_the_focal_length_follows_a_zoom_and_not_a_walk(scan, times_s, zooms):
+    found_s, found_px = focals_px(zoomed(scan[:300], times_s, zooms))
+    assert np.allclose(found_px / np.interp(found_s, times_s, zooms), np.median(found_px[:5]), rtol=0.15)
+
+
+def test_intrinsics_that_change_are_each_frames_own():
+    _, found = located(lambda at, pose, depth, rng: (None, None, [FOCAL + at, FOCAL + at, 319.5, 239.5]), count=6)
+    assert [frame.focal_px for frame in found] == pytest.approx(FOCAL + np.arange(6))
