@@ -20,7 +20,7 @@ class Evidence:
     place_id: int = 0
     """It is 0 in an alert, which can't wait for the place to be worked out."""
     box: tuple[int, int, int, int] | None = None
-    """x0, y0, x1, y1 in the pixels of the source's upright frame."""
+    """x0, y0, x1, y1 in the pixels of the source's whole, upright frame."""
     object_id: int | None = None
     position: tuple[float, float, float] | None = None
     """Where the object was last seen."""
@@ -32,15 +32,17 @@ class Evidence:
     last_seen_s: float | None = None
     """Counted over all sources."""
     keyframe_id: int | None = None
+    rotate: int | None = None
+    """The degrees clockwise by which the source's frame had to be turned to stand upright, if any."""
     _jpeg: bytes = field(default=b"", repr=False, compare=False)
-    _source_scale: float = field(default=1.0, repr=False, compare=False)
+    _keyframe: Keyframe | None = field(default=None, repr=False, compare=False)
 
     @classmethod
     def of(cls, keyframe: Keyframe, source: str, jpeg: bytes, box: np.ndarray | None, **more: Any) -> "Evidence":
         """`box` is in the keyframe's own pixels."""
-        scale = keyframe.source_scale
-        more["box"] = None if box is None else tuple((box * scale).round().astype(int).tolist())
-        return cls(source, round(keyframe.time_s, 3), **more, keyframe_id=keyframe.id, _jpeg=jpeg, _source_scale=scale)
+        more["box"] = None if box is None else tuple(keyframe.source_box(box).round().astype(int).tolist())
+        more["rotate"] = (keyframe.framing.rotate or None) if keyframe.framing else None
+        return cls(source, round(keyframe.time_s, 3), **more, keyframe_id=keyframe.id, _jpeg=jpeg, _keyframe=keyframe)
 
     @property
     def frame(self) -> np.ndarray:
@@ -50,7 +52,9 @@ class Evidence:
     @property
     def image(self) -> np.ndarray:
         """The object's crop as RGB, or the whole keyframe where there is no box."""
-        return crop(self.frame, np.array(self.box) / self._source_scale) if self.box else self.frame
+        if self.box and self._keyframe:
+            return crop(self.frame, self._keyframe.picture_box(np.array(self.box)))
+        return self.frame
 
     def to_json(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if value is not None and not key.startswith("_")}

@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from ...memory.storage.records import Keyframe
 from ...sensors.data.images import crop, resized, to_jpeg
 from ...sensors.errors import HippocamError
 from ..agent import Agent
@@ -93,9 +94,10 @@ class Api:
             # Boxes belong to the picture that was looked at, which for a repeat is the earlier one.
             shown_id = keyframe.retraces or keyframe.id
         size = np.tile([keyframe.width, keyframe.height], 2)
+        marked = (_box(request, keyframe) / size).round(4).tolist() if "box" in request.query_params else None
         return JSONResponse({
             "id": keyframe.id, "shown_id": shown_id, "source": source.name, "time_s": keyframe.time_s,
-            "overall_s": source.overall_s(keyframe.time_s), "source_size": (size[:2] * keyframe.source_scale).tolist(),
+            "overall_s": source.overall_s(keyframe.time_s), "marked": marked,
             "boxes": [
                 {"object_id": listed[one.id].id, "name": listed[one.id].name, "box": (one.box / size).round(4).tolist()}
                 for one in detections
@@ -109,12 +111,8 @@ class Api:
             if "box" not in query and "small" not in query:
                 return Response(store.jpeg(keyframe.id), media_type="image/jpeg")
             rgb = store.image(keyframe.id)
-        if "box" in query:
-            corners = query["box"].split(",")
-            if len(corners) != 4 or not all(corner.isdecimal() and len(corner) < 7 for corner in corners):
-                raise HippocamError("a box is four whole numbers: x0,y0,x1,y1")
-            if not (rgb := crop(rgb, np.array(corners, float) / keyframe.source_scale)).size:
-                raise HippocamError("that box is outside the picture")
+        if "box" in query and not (rgb := crop(rgb, _box(request, keyframe))).size:
+            raise HippocamError("that box is outside the picture")
         return Response(thumbnail_jpeg(rgb), media_type="image/jpeg")
 
     def _detections(self, request: Request) -> Response:
@@ -181,3 +179,11 @@ def _field(body: dict[str, Any], name: str, kind: Any) -> Any:
 
 def _download(text: str, name: str, media_type: str) -> Response:
     return Response(text, media_type=media_type, headers={"Content-Disposition": f'attachment; filename="{name}"'})
+
+
+def _box(request: Request, keyframe: Keyframe) -> np.ndarray:
+    """An evidence's box, in the pixels of the stored picture."""
+    corners = request.query_params["box"].split(",")
+    if len(corners) != 4 or not all(corner.isdecimal() and len(corner) < 7 for corner in corners):
+        raise HippocamError("a box is four whole numbers: x0,y0,x1,y1")
+    return keyframe.picture_box(np.array(corners, float))

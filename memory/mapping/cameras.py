@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 from scipy.ndimage import maximum_filter
 
+from ...sensors.data.images import resized
 from ..storage.records import Geometry, Keyframe
 from .pose_graph import scales
 
@@ -35,13 +36,14 @@ class Cameras:
         turns = similarities[:, :3, :3] / scale[:, None, None]
         level = _levelling(turns)
         half_sizes_px = np.array([(keyframe.width / 2, keyframe.height / 2) for keyframe in keyframes])
+        far = list(map(_far, geometry, half_sizes_px))
         return cls(
             map_from_camera=level @ turns,
             positions=similarities[:, :3, 3] @ level.T,
             focals_px=np.array([frame.focal_px for frame in geometry]),
             half_sizes_px=half_sizes_px,
             scales=scale,
-            far=scale[:, None, None] * np.array(list(map(_far, geometry, half_sizes_px))),
+            far=scale[:, None, None] * np.where(list(map(_is_open, keyframes)), far, 0),
             level=level,
         )
 
@@ -78,6 +80,12 @@ def _far(frame: Geometry, half_size_px: np.ndarray) -> np.ndarray:
     # Far points are the last to show parallax, so the picture may reach well beyond those that do.
     far = maximum_filter(np.where(far > 0, far, np.inf), (3, 1))
     return 1.6 * np.minimum(far, np.percentile(depths, 95))
+
+
+def _is_open(keyframe: Keyframe) -> np.ndarray:
+    """(GRID, GRID): the parts that no mask hides."""
+    masked = keyframe.framing.masked if keyframe.framing and keyframe.framing.mask else np.zeros((GRID, GRID))
+    return resized(masked.astype(np.float32), GRID, GRID) < 0.5
 
 
 def _cells(pixels: np.ndarray, half_sizes_px: np.ndarray) -> np.ndarray:

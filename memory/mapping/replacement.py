@@ -67,6 +67,7 @@ def stored_view(store: Store, keyframe: Keyframe) -> View:
     return View(
         keyframe.time_s, store.jpeg(keyframe.id), keyframe.source_scale, points, geometry.track_ids[tracked],
         keyframe.surprise, follows=keyframe.id != keyframe.shot_id, measurements=geometry.measurements,
+        framing=keyframe.framing,
     )  # fmt: skip
 
 

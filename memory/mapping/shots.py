@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...sensors.data.framing import Framing
 from ...sensors.tracking.features import NO_MATCHES, Features, match_features, spread
 from ...sensors.tracking.keyframes import View
 from ...sensors.tracking.tracks import firmness
@@ -24,15 +25,18 @@ class Shot:
         self._features: Features | None = None
         self._feature_ids = np.empty(0, np.int32)
         self._features_seen = 0
-        self._track_offset = 0
+        self.track_offset = 0
         self._next_track = 0
         self._size = (0, 0)
         self._kinds = frozenset[str]()
+        self._camera: Framing | None = None
 
     def runs_on_to(self, view: View, gap_s: float) -> bool:
         """`gap_s` is the time since the frame before the view."""
         if view.measurements.kinds & GIVES_METRES and not self._kinds & GIVES_METRES:
             # A shot keeps the scale that it opened with.
+            return False
+        if _camera(view) != self._camera:
             return False
         if view.follows or "world_from_camera" in view.measurements.kinds & self._kinds:
             return True
@@ -48,11 +52,12 @@ class Shot:
         feature_ids = -1 - self._features_seen - np.arange(len(features.points), dtype=np.int32)
         feature_ids[pairs[:, 0]] = self._feature_ids[pairs[:, 1]]
         self._features, self._feature_ids, self._size = features, feature_ids, view.size
+        self._camera = _camera(view)
         self._features_seen += len(feature_ids)
         if not view.follows:
             # The tracker has started again from id 0.
-            self._track_offset = self._next_track
-        track_ids = view.track_ids + self._track_offset
+            self.track_offset = self._next_track
+        track_ids = view.track_ids + self.track_offset
         self._next_track = max(self._next_track, int(track_ids.max(initial=-1)) + 1)
 
         points = np.vstack([features.points, view.points])
@@ -65,3 +70,8 @@ class Shot:
 
 def centre(size: tuple[int, int]) -> np.ndarray:
     return (np.array(size, np.float32) - 1) / 2
+
+
+def _camera(view: View) -> Framing | None:
+    """One shot has one lens, and one way up."""
+    return view.framing.camera if view.framing and not view.framing.camera.is_plain else None

@@ -60,9 +60,7 @@ def stand_ins(store: Store, span: Span) -> dict[int, int | None]:
 
 def erase(store: Store, span: Span, gone: Collection[int]) -> None:
     """Remove these keyframes and the span's captions, and close up the sources around the holes."""
-    database, sql = store.database, store.database.sql
-    # Ids are never given out twice.
-    database.set_facts({"last keyframe": store.last_keyframe_id(), "last sighting": store.last_detection_id()})
+    sql = store.database.sql
     sources, touched = store.sources(), set(span.source_ids)
     for source_id, own in groupby(store.keyframes().values(), lambda one: one.source_id):
         if _mark_holes(store, sources[source_id], list(own), span, gone):
@@ -72,12 +70,7 @@ def erase(store: Store, span: Span, gone: Collection[int]) -> None:
         if sources[source_id].unfinished:
             sql.execute("INSERT INTO forgotten VALUES (?, ?, ?)", (source_id, span.start_s, span.end_s))
 
-    ids = (json.dumps(sorted(gone)),)
-    drop_bulk(store, gone)
-    drop_detections(store, gone)
-    sql.execute(f"DELETE FROM vectors WHERE kind != 'crop' AND id {AMONG}", ids)
-    for table, column in MENTIONS:
-        sql.execute(f"DELETE FROM {table} WHERE {column} {AMONG}", ids)
+    drop_keyframes(store, gone)
     sql.execute("DELETE FROM derived")
     for source_id in sorted(touched):
         _drop_if_empty(store, sources[source_id], span.is_whole and source_id in span.source_ids)
@@ -90,6 +83,22 @@ def inherit_forgotten(store: Store, source_id: int) -> None:
     for start_s, end_s in store.database.sql.execute(query, (source_id,)).fetchall():
         store.database.sql.execute("INSERT INTO forgotten VALUES (?, ?, ?)", (source_id, start_s, end_s))
         _drop_captions(store, source_id, start_s, end_s)
+
+
+def drop_keyframes(store: Store, gone: Collection[int]) -> None:
+    drop_contents(store, gone)
+    for table, column in MENTIONS:
+        store.database.sql.execute(f"DELETE FROM {table} WHERE {column} {AMONG}", (json.dumps(sorted(gone)),))
+
+
+def drop_contents(store: Store, keyframe_ids: Collection[int]) -> None:
+    """The pictures of these keyframes, and all that was measured from them."""
+    database = store.database
+    # Ids are never given out twice.
+    database.set_facts({"last keyframe": store.last_keyframe_id(), "last sighting": store.last_detection_id()})
+    drop_bulk(store, keyframe_ids)
+    drop_detections(store, keyframe_ids)
+    database.sql.execute(f"DELETE FROM vectors WHERE kind != 'crop' AND id {AMONG}", (json.dumps(list(keyframe_ids)),))
 
 
 def drop_bulk(store: Store, keyframe_ids: Iterable[int]) -> None:

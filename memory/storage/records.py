@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 import numpy as np
 
+from ...sensors.data.framing import Framing
 from ...sensors.data.measurements import Measurements
 from ...sensors.perception.proposals import Proposal
 
@@ -58,6 +59,15 @@ class Keyframe:
     """Pixels of the source frame for each stored pixel."""
     retraces: int | None
     """An earlier keyframe that showed just the same, so that this one had nothing to teach."""
+    framing: Framing | None = None
+    """None if the picture is the whole frame as it came."""
+
+    def source_box(self, box: np.ndarray) -> np.ndarray:
+        """A box of the stored picture, in the pixels of the source's upright frame."""
+        return self.framing.upright_box(box) if self.framing else box * self.source_scale
+
+    def picture_box(self, box: np.ndarray) -> np.ndarray:
+        return self.framing.picture_box(box) if self.framing else box / self.source_scale
 
 
 @dataclass

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...sensors.errors import HippocamError
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 def checked_version(sql: sqlite3.Connection, file: Path) -> int:

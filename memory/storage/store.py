@@ -11,6 +11,7 @@ import numpy as np
 from ...sensors.arrays import to_npy
 from ...sensors.data.captions import Caption
 from ...sensors.data.frames import Source
+from ...sensors.data.framing import Framing
 from ...sensors.data.images import from_jpeg
 from ...sensors.data.measurements import Measurements
 from ...sensors.perception.proposals import Proposal
@@ -75,7 +76,9 @@ class Store:
         )
 
     def add_thinned(self, keyframe: Keyframe) -> None:
-        self._sql.execute("INSERT OR REPLACE INTO keyframes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(keyframe))
+        *row, framing = vars(keyframe).values()
+        row.append(framing and framing.to_json())
+        self._sql.execute("INSERT OR REPLACE INTO keyframes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def thinned(self) -> set[int]:
         """The keyframes that have kept only their time and their moment."""
@@ -93,20 +96,26 @@ class Store:
             self._add_link(link)
 
     def keyframe(self, keyframe_id: int) -> Keyframe:
-        return Keyframe(*self._sql.execute("SELECT * FROM keyframes WHERE id = ?", (keyframe_id,)).fetchone())
+        return _keyframe(*self._sql.execute("SELECT * FROM keyframes WHERE id = ?", (keyframe_id,)).fetchone())
 
     def keyframes(self) -> dict[int, Keyframe]:
-        return {row[0]: Keyframe(*row) for row in self._sql.execute("SELECT * FROM keyframes ORDER BY id")}
+        return {row[0]: _keyframe(*row) for row in self._sql.execute("SELECT * FROM keyframes ORDER BY id")}
 
     def shot(self, shot_id: int, most: int) -> list[Keyframe]:
         """Its first keyframes."""
         query = "SELECT * FROM keyframes WHERE id BETWEEN ?1 AND ?1 + ?2 - 1 AND shot_id = ?1 ORDER BY id"
-        return [Keyframe(*row) for row in self._sql.execute(query, (shot_id, most))]
+        return [_keyframe(*row) for row in self._sql.execute(query, (shot_id, most))]
 
     def join_shot(self, shot_id: int, earlier_shot_id: int) -> None:
         self._sql.execute(
             "UPDATE keyframes SET shot_id = ?2 WHERE id >= ?1 AND shot_id = ?1", (shot_id, earlier_shot_id)
         )
+
+    def latest_keyframes(self, most: int) -> list[Keyframe]:
+        """The last one first."""
+        return [
+            _keyframe(*row) for row in self._sql.execute("SELECT * FROM keyframes ORDER BY id DESC LIMIT ?", (most,))
+        ]
 
     def last_shot(self, source_id: int) -> list[Keyframe]:
         query = "SELECT shot_id, id FROM keyframes WHERE source_id = ? AND id = (SELECT max(id) FROM keyframes)"
@@ -320,3 +329,10 @@ class Store:
             self._sql.execute(statement, row)
         elif self.unsaved is not None:
             self.unsaved.append((statement, row))
+
+
+def _keyframe(*row: Any) -> Keyframe:
+    try:
+        return Keyframe(*row[:-1], framing=row[-1] and Framing.from_json(row[-1]))
+    except (ValueError, TypeError, KeyError) as error:
+        raise sqlite3.DatabaseError(f"the framing of keyframe {row[0]} can't be read") from error

@@ -6,13 +6,13 @@ let wanted;
 
 export async function showFrame(keyframeId, evidence) {
   const turn = (wanted = {});
-  const frame = await call(`keyframes/${keyframeId}`);
+  const frame = await call(`keyframes/${keyframeId}${evidence?.box ? `?box=${evidence.box.map((corner) => Math.max(corner, 0))}` : ""}`);
   if (turn !== wanted) return null;
   $("picture").src = `api/keyframes/${frame.shown_id}.jpg`;
   const boxes = frame.boxes.map(({ object_id, name, box }) =>
     make("div", { class: object_id === evidence?.object_id ? "box marked" : "box", style: placed(box) }, make("span", {}, `${name} ${object_id}`)));
   if (evidence?.box && !frame.boxes.some(({ object_id }) => object_id === evidence.object_id)) {
-    boxes.push(make("div", { class: "box marked", style: placed(evidence.box.map((corner, at) => corner / frame.source_size[at % 2])) }));
+    boxes.push(make("div", { class: "box marked", style: placed(frame.marked) }));
   }
   $("boxes").replaceChildren(...boxes);
   const repeat = frame.shown_id === frame.id ? "" : ", the same as an earlier view";
