@@ -43,6 +43,11 @@ class Pipeline:
         self._recogniser.retracing = stored.retraces
         self._retraces.outgrown_shot(stored)
 
+    def take_over_from(self, other: "Pipeline") -> None:
+        """After replaying the other's shot, so that the tracker's next points join the stored ones."""
+        if self._shot and other._shot:
+            self._shot.track_offset = other._shot.track_offset
+
     def end_shot(self) -> None:
         self._shot = None
 
@@ -84,13 +89,16 @@ class Pipeline:
             self._store.set_pose(other_id, geometry)
         keyframe = Keyframe(
             keyframe_id, self._source_id, self._shot.id, view.time_s, gap_s, view.surprise,
-            *view.size, view.source_scale, retraces=None,
+            *view.size, view.source_scale, retraces=None, framing=view.framing,
         )  # fmt: skip
         return keyframe, latest[-1]
 
     def _detect(self, keyframe: Keyframe, look: Look) -> None:
         if not self._store.detections([keyframe.id]):
-            self._store.add_detections(keyframe.id, look.proposals(self._lexicon))
+            framing, proposals = keyframe.framing, look.proposals(self._lexicon)
+            self._store.add_detections(
+                keyframe.id, (one for one in proposals if not (framing and framing.hides(one.box)))
+            )
 
     def _index(self, keyframe: Keyframe, look: Look) -> None:
         if not self._store.has_vector("moment", keyframe.id):

@@ -52,12 +52,15 @@ class Recorder:
         self._source = source = other._source
         if (watcher := other._watcher) is None:
             return
-        if stored := self._store.sources().get(watcher.source_id):
-            self._watcher = Watcher(self._components, stored.id, stored.start_s)
+        if watcher.keeps_going(self._components):
+            self._watcher, self._shot_length = watcher, other._shot_length
+        elif stored := self._store.sources().get(watcher.source_id):
+            self._watcher = Watcher(self._components, source, stored.id, stored.start_s)
             self._watcher.go_on_from(watcher)
         else:
             self._source = Feed(source.name)
             self._source.world, self._source.path = source.world, source.path
+            self._source.mounting, self._source.distortion = source.mounting, source.distortion
 
     def observe(self, frame: Frame) -> Keyframe | None:
         watcher = self._watcher or self._start(frame.time_s)
@@ -139,7 +142,7 @@ class Recorder:
             else:
                 source_id = self._store.add_source(source, start_s)
                 inherit_forgotten(self._store, source_id)
-            self._watcher = Watcher(components, source_id, start_s)
+            self._watcher = Watcher(components, source, source_id, start_s)
         return self._watcher
 
     def _is_time_to_catch_up(self, keyframe: Keyframe) -> bool:

@@ -32,23 +32,31 @@ def replay(old: Store, components: Components) -> dict[int, int]:
     return new_ids
 
 
-def replay_in_place(components: Components, keyframes: list[Keyframe]) -> None:
-    """Locate and recognise whole shots again. Ids stay, and the detectors see only what has no detections."""
+def replay_in_place(components: Components, keyframes: list[Keyframe]) -> Pipeline | None:
+    """Locate and recognise whole shots again. Ids stay, and the detectors see only what has no detections.
+
+    Returns the pipeline as the last keyframe left it.
+    """
     store, ids = components.store, [one.id for one in keyframes]
     store.forget_recognition(ids)
     store.remove_replacements(ids)
     for one in keyframes:
         # Until its turn comes, it is part of no earlier shot.
         store.add_thinned(replace(one, shot_id=one.id, retraces=None))
-    _replay(store, components, keyframes, {key: key for key in store.keyframes()}, "Mapping what is left")
+    pipeline = _replay(store, components, keyframes, {key: key for key in store.keyframes()}, "Mapping again")
     drop_detections(store, [one.id for one in keyframes if one.retraces is None and store.keyframe(one.id).retraces])
+    return pipeline
 
 
-def _replay(old: Store, components: Components, keyframes: list[Keyframe], ids: Mapping[int, int], title: str) -> None:
+def _replay(
+    old: Store, components: Components, keyframes: list[Keyframe], ids: Mapping[int, int], title: str
+) -> Pipeline | None:
     thinned, quiet = old.thinned(), not log.isEnabledFor(logging.INFO)
     shown = tqdm(keyframes, title, unit=" keyframes", delay=1, disable=quiet)
+    pipeline = None
     for source_id, own in groupby(shown, lambda keyframe: keyframe.source_id):
-        _replay_source(old, components, source_id, own, ids, thinned)
+        pipeline = _replay_source(old, components, source_id, own, ids, thinned)
+    return pipeline
 
 
 def _replay_source(
@@ -58,7 +66,7 @@ def _replay_source(
     keyframes: Iterable[Keyframe],
     ids: Mapping[int, int],
     thinned: set[int],
-) -> None:
+) -> Pipeline:
     new, pipeline = components.store, Pipeline(components, source_id)
     before: Keyframe | None = None
     last_view: View | None = None
@@ -83,6 +91,7 @@ def _replay_source(
         with new.database.transaction():
             for shot_id, last_id in after_thinned:
                 new.join_shot(shot_id, new.keyframe(last_id).shot_id)
+    return pipeline
 
 
 def _follows(before: View | None, view: View, has_hole: bool) -> bool:

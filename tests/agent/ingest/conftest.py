@@ -28,6 +28,8 @@ class ChosenFrame(Frame):
 class ChosenKeyframes:
     """Stands in for the selector. As with a tracker, a shot runs on across lost frames if enough stays in sight."""
 
+    edit_s = None
+
     def __init__(self):
         self._last = None
 
