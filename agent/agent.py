@@ -16,7 +16,9 @@ from ..memory.places.scene import Place
 from ..sensors.data.captions import Caption
 from ..sensors.data.frames import Frame, Source, checked_time
 from ..sensors.data.images import checked_rgb
+from ..sensors.data.lenses import Distortion
 from ..sensors.data.measurements import Measurements
+from ..sensors.data.mounting import Mounting
 from ..sensors.errors import HippocamError
 from ..sensors.sources.opening import open_source
 from .answers import Answer, Change, Evidence, Object
@@ -33,7 +35,17 @@ class Agent(Core):
     """
 
     def begin(
-        self, name: str, started_at: datetime | None = None, world: str | None = None, captions: Iterable[Caption] = ()
+        self,
+        name: str,
+        started_at: datetime | None = None,
+        world: str | None = None,
+        captions: Iterable[Caption] = (),
+        *,
+        rotate: int | None = None,
+        crop: str | Sequence[int] | None = None,
+        mask: object = None,
+        distortion: ArrayLike | None = None,
+        distortion_model: str = "plumb_bob",
     ) -> None:
         """Start a new source, with a clock of its own. `started_at` is its wall-clock start, if that is known.
 
@@ -43,6 +55,8 @@ class Agent(Core):
             raise HippocamError(f"started_at must be a datetime, not {started_at!r}")
         feed = Feed(str(name))
         feed.started_at, feed.world, feed.captions = started_at, world, list(captions)
+        feed.mount(Mounting.checked(rotate, crop, mask))
+        feed.distortion = None if distortion is None else Distortion.checked(distortion, distortion_model)
         with self._turn():
             self._recorder.begin(feed)
 

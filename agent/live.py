@@ -48,8 +48,9 @@ class LiveAgent:
         self._worker = threading.Thread(target=self._work, name="hippocam", daemon=True)
         self._worker.start()
 
-    def begin(self, name: str, started_at: datetime | None = None, world: str | None = None) -> None:
-        self._jobs.put(partial(self._writer.begin, name, started_at, world))
+    def begin(self, name: str, started_at: datetime | None = None, world: str | None = None, **camera: Any) -> None:
+        """`camera` takes the keywords of `Agent.begin`: rotate, crop, mask, distortion and distortion_model."""
+        self._jobs.put(partial(self._writer.begin, name, started_at, world, **camera))
         self._frames, self._time_s, self._is_woken = deque(maxlen=BACKLOG), None, False
 
     def observe(

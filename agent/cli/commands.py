@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from ...memory.storage.database import is_memory
+from ...sensors.data.mounting import Mounting
 from ...sensors.errors import HippocamError
 from .. import rebuilding
 from ..agent import Agent
@@ -105,7 +106,8 @@ def _watch_each(options: Namespace) -> None:
             raise HippocamError(f"--each can't take --{name.replace('_', '-')}")
     settings = _settings(options)
     settings = replace(settings, vocabulary=settings.vocabulary and Path(settings.vocabulary).absolute())
-    for line in watch_each(options.sources, options.memory, settings, options.fps, cluster_of(options)):
+    mounting = Mounting.checked(**watching.mounting_of(options))
+    for line in watch_each(options.sources, options.memory, settings, options.fps, cluster_of(options), mounting):
         print(line, flush=True)
 
 

@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from threading import Event
 
+from ...sensors.data.mounting import Mounting
 from ...sensors.errors import HippocamError
 from ...sensors.perception.models import Models
 from ...sensors.runtime.base import core_count
@@ -27,10 +28,16 @@ class Job:
     memory: Path
     settings: Settings
     fps: float | None
+    mounting: Mounting
 
 
 def watch_each(
-    names: Sequence[str], folder: Path, settings: Settings, fps: float | None, cluster: Cluster | None
+    names: Sequence[str],
+    folder: Path,
+    settings: Settings,
+    fps: float | None,
+    cluster: Cluster | None,
+    mounting: Mounting,
 ) -> Iterator[str]:
     """A line for each as it ends. One that can't be watched doesn't stop the others, and is an error at the end."""
     recordings = list(dict.fromkeys(Path(os.path.abspath(Path(name).expanduser())) for name in names))  # noqa: PTH100
@@ -38,7 +45,9 @@ def watch_each(
         open_source(missing)
         raise HippocamError("--each takes recordings; watch each live source with a command of its own")
     root = os.path.commonpath([one.parent for one in recordings])
-    jobs = [Job(one, folder.absolute() / f"{one.relative_to(root)}.memory", settings, fps) for one in recordings]
+    jobs = [
+        Job(one, folder.absolute() / f"{one.relative_to(root)}.memory", settings, fps, mounting) for one in recordings
+    ]
     faults = 0
     for job, outcome in cluster.run(_attempt, jobs) if cluster else _on_threads(jobs):
         if isinstance(outcome, HippocamError):
@@ -70,6 +79,7 @@ def _attempt(job: Job, stop: Event | None = None) -> str | HippocamError:
 
     try:
         source = open_source(job.recording, job.fps)
+        source.mount(job.mounting)
         with Agent(job.memory, job.settings, _models(job.settings)) as agent:
             agent.get_ready()
             with agent.records() as store:

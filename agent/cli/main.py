@@ -92,6 +92,9 @@ def _parser() -> argparse.ArgumentParser:
         source.add_argument("--world", metavar="NAME", help="names the frame of the poses, if sources share one")
         source.add_argument("--subtitles", metavar="FILE", help="SubRip, WebVTT or plain narration", **repeated)
         source.add_argument("--started-at", type=datetime.fromisoformat, metavar="TIME", help="ISO 8601", **repeated)
+        source.add_argument("--rotate", type=int, metavar="DEGREES", help="turn frames clockwise (default: a guess)")
+        source.add_argument("--crop", metavar="BOX", help="watch only x0,y0,x1,y1, or none (default: a guess)")
+        source.add_argument("--mask", action="append", help="leave out x0,y0,x1,y1, a picture's white, or none")
         source.add_argument("--topic", metavar="NAME", help="picks among a bag's topics of one kind", **repeated)
     for command in (watch, ask, objects, view, forget, rebuild):
         _add_settings(command.add_argument_group("settings"))

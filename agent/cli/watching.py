@@ -9,6 +9,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
@@ -33,12 +34,15 @@ def sources_of(names: Sequence[str], options: Namespace) -> list[Source]:
     given["intrinsics"] = given["intrinsics"][: len(names)] if len(options.intrinsics) == 1 else options.intrinsics
     if wrong := next((key for key, values in given.items() if len(values) not in (0, len(names))), None):
         raise HippocamError(f"give --{wrong.replace('_', '-')} once for each of the {len(names)} source(s), in order")
+    shared = {"topics": options.topic, "world": options.world, **mounting_of(options)}
     return [
-        open_source(
-            name, options.fps, topics=options.topic, world=options.world, **{k: v[at] for k, v in given.items() if v}
-        )
+        open_source(name, options.fps, **shared, **{k: v[at] for k, v in given.items() if v})
         for at, name in enumerate(names)
     ]
+
+
+def mounting_of(options: Namespace) -> dict[str, Any]:
+    return {key: getattr(options, key) for key in ("rotate", "crop", "mask")}
 
 
 def still_to_watch(agent: Agent, sources: list[Source]) -> list[Source]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..data.captions import read_captions
 from ..data.frames import Source
+from ..data.mounting import Mounting
 from ..errors import HippocamError, without_secrets
 from .files import IMAGE_SUFFIXES, FrameFolder, VideoFile
 from .live import LiveSource, is_live
@@ -27,6 +28,9 @@ def open_source(
     topics: Sequence[str] = (),
     started_at: datetime | None = None,
     world: str | None = None,
+    rotate: int | None = None,
+    crop: str | Sequence[int] | None = None,
+    mask: object = None,
 ) -> Source:
     """Check that it can be watched. `fps` is the rate of a folder of frames, 1 by default."""
     if fps is not None and not 0 < fps < math.inf:
@@ -41,6 +45,7 @@ def open_source(
         source = _recording(_existing(name), fps or 1.0, files, topics)
         source.path = _existing(name).resolve()
     source.captions, source.world, source.started_at = captions, world, started_at or source.started_at
+    source.mount(Mounting.checked(rotate, crop, mask))
     return source
 
 
