@@ -27,7 +27,7 @@ from .visits import find_loops, find_revisits, find_visits
 from .world_maps import MapBuilder, WorldMap, footage_of
 
 # Raise this with any change to how scenes are derived, so that stored ones are made again.
-METHOD = 4
+METHOD = 5
 
 # Its maps, each with those of its keyframes whose detections count.
 Site = list[tuple[Map, list[Keyframe]]]
@@ -43,7 +43,7 @@ class SceneBuilder:
         self._store = store
         self._lexicon = lexicon
         self._fitted = fitted
-        self._method = METHOD, digest(lexicon.vectors, lexicon.families), fitted.digest
+        self._method = METHOD, digest(lexicon.vectors, lexicon.family_ids), fitted.digest
         self._past: list[Segment] = []
         self._past_atlas = Atlas()
         self._latest: tuple[list[Segment], Atlas] = [], Atlas()
