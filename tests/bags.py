@@ -39,11 +39,23 @@ class Recording:
         data = np.empty(0, np.uint8) if rgb is None else cv2.imencode(".png", rgb)[1].ravel()
         self.add(topic, time_s, "optical", "CompressedImage", "png", data)
 
-    def info(self, topic, focal, frame="optical", size=(320, 240)):
+    def info(self, topic, focal, frame="optical", size=(320, 240), model="", coefficients=(0,) * 5):
         lens = np.array([focal, 0, (size[0] - 1) / 2, 0, focal, (size[1] - 1) / 2, 0, 0, 1])
         whole = self.new("RegionOfInterest", 0, 0, 0, 0, False)
         self.add(
-            topic, 0, frame, "CameraInfo", *size[::-1], "", np.zeros(5), lens, np.zeros(9), np.zeros(12), 0, 0, whole
+            topic,
+            0,
+            frame,
+            "CameraInfo",
+            *size[::-1],
+            model,
+            np.array(coefficients, float),
+            lens,
+            np.zeros(9),
+            np.zeros(12),
+            0,
+            0,
+            whole,
         )
 
     def link(self, topic, time_s, parent, child, pose):

@@ -21,6 +21,7 @@ from ..ros import encoding_of, rgb_of, stamp_s
 from .bag_depth import BagDepth, lens_of
 from .bag_topics import chosen, colour_topics, depth_topics, info_of, only
 from .clocks import Timeline
+from .distortions import distortion_of
 from .files import check_first
 from .fingerprints import fingerprint_of
 from .measured import MeasuredSource
@@ -54,6 +55,7 @@ class Bag(MeasuredSource):
             self._colour, self._info = colour, info_of(colour, images, infos)
             self._origin_s, self.duration_s = stamp_s(images[colour]), reader.duration / 1e9
             poses = self._read_motion(reader, images[colour].header.frame_id)
+        self.distortion = distortion_of(self._info, colour)
         self._depth = self._depth_among(images, infos)
         self.started_at = datetime.fromtimestamp(self._origin_s).astimezone() if self._origin_s > REAL_CLOCK_S else None
         first = list(islice(self._unchecked(), 1))

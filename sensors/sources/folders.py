@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..data.frames import Frame, Source
+from ..data.mounting import Mounting
 from ..errors import HippocamError
 from .files import IMAGE_FORMATS, FrameFolder, VideoFile, listed, natural_order, photos_in
 from .fingerprints import fingerprint_of
@@ -35,6 +36,11 @@ class Playlist(Source):
             for frame in part:
                 yield replace(frame, time_s=(time_s := start_s + frame.time_s))
             start_s = max(start_s + (part.duration_s or 0), time_s + LAST_FRAME_S)
+
+    def mount(self, mounting: Mounting) -> None:
+        for part in self.parts:
+            part.mount(mounting)
+        super().mount(mounting)
 
     @property
     def damage(self) -> str | None:  # pyright: ignore[reportIncompatibleVariableOverride]

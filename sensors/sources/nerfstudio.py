@@ -12,6 +12,7 @@ from ..data.measurements import Measurements
 from ..data.registration import resized_lens
 from ..errors import HippocamError
 from .clocks import Timeline
+from .distortions import distortion_in
 from .files import check_first, read_image
 from .fingerprints import fingerprint_of
 from .measured import MeasuredSource
@@ -27,6 +28,7 @@ class NerfstudioFolder(MeasuredSource):
         self.name, self.fingerprint = str(path), fingerprint_of(file, fps, intrinsics)
         self._file, self._fps, self._views = file, fps, read_views(file)
         self._intrinsics = intrinsics and read_intrinsics(intrinsics)
+        self.distortion = distortion_in(self._views[0]) if self._views else None
         self.duration_s = len(self._views) / fps
         poses = poses_of(file, self._views)
         # Depth that comes with unscaled poses was made from them.

@@ -10,6 +10,7 @@ from ..data.captions import read_captions
 from ..data.frames import Source
 from ..data.mounting import Mounting
 from ..errors import HippocamError, without_secrets
+from .distortions import read_distortion
 from .files import IMAGE_SUFFIXES, FrameFolder, VideoFile
 from .folders import Playlist, open_folder, parts_of
 from .live import LiveSource, is_live
@@ -48,8 +49,8 @@ def open_source(
         source.path = source.path or _existing(name).resolve()
     for part in parts_of(source):
         part.captions, part.world, part.started_at = captions, world, started_at or part.started_at
-    for part in dict.fromkeys([*parts_of(source), source]):
-        part.mount(mounting)
+        part.distortion = read_distortion(files[2]) if files[2] else part.distortion
+    source.mount(mounting)
     return source
 
 

@@ -21,6 +21,7 @@ from ..data.trajectory import SAME_MOMENT_S
 from ..errors import HippocamError
 from .clocks import SPARE_FRAMES, Timeline
 from .decoding import open_container
+from .distortions import LINE_WIDTHS
 from .files import FrameFolder, natural_order
 from .fingerprints import fingerprint_of
 from .measured import MeasuredSource
@@ -108,7 +109,8 @@ def read_intrinsics(path: Path) -> Any:
         headings = ([name.casefold() for name in heading] for heading in table.headings)
         names = next((names for names in headings if set(names) >= set(LENS)), None)
         numbers = table.numbers(map(names.index, LENS))[0] if names else table.numbers(range(table.width))
-        return numbers.ravel() if numbers.size == 4 else numbers
+        is_line = numbers.size == 4 or (len(numbers) == 1 and numbers.size in LINE_WIDTHS)
+        return numbers.ravel()[:4] if is_line else numbers
     try:
         fields = json.loads(read_text(path))
         return [fields.get("intrinsics", fields)[key] for key in LENS]

@@ -11,9 +11,8 @@ import numpy as np
 from ..data.frames import Frame, Source
 from ..data.framing import Framing
 from ..data.images import resized, to_jpeg
-from ..data.lenses import Lens
+from ..data.lenses import Distortion, Lens
 from ..data.masks import filled, is_clear, mask_of, pixels_of
-from ..errors import HippocamError
 from .barrel import LensFinder, straight_px, straightness
 from .fixtures import FixtureFinder
 from .keyframes import KeyframeSelector, View
@@ -162,8 +161,11 @@ class Framer:
         self._revise(new, lambda _, plate: self._fixtures.was_in(plate), masked)
 
     def _find_lens(self, frame: Frame, view: View, plate: np.ndarray) -> None:
+        if self._distortion and view.measurements.intrinsics is not None:
+            self._take_lens(frame, view, self._distortion)
+            return
         if self._distortion:
-            self._take_lens(frame, view)
+            self._note("the lens's distortion can't be undone without its intrinsics")
             return
         last, mask = (self.framing.lens, self.framing.mask) if self.framing else (None, ())
         if (lens := self._lenses.lens(plate, pixels_of(mask, view.size), last, not view.follows)) == last:
@@ -179,15 +181,12 @@ class Framer:
 
         self._revise(new, is_bent, lambda old: replace(old, lens=lens))
 
-    def _take_lens(self, frame: Frame, view: View) -> None:
-        assert self._distortion is not None
-        if view.measurements.intrinsics is None:
-            raise HippocamError(f"{self._name}: a lens's distortion needs its intrinsics too, with every frame")
+    def _take_lens(self, frame: Frame, view: View, distortion: Distortion) -> None:
         framing = self._framing_of(frame)
         if framing.lens is None:
             intrinsics = framing.as_plate.measurements(view.measurements, Framing.of(framing.frame)).intrinsics
             assert intrinsics is not None
-            lens = Lens(self._distortion, tuple(intrinsics.tolist()), framing.plate)
+            lens = Lens(distortion, tuple(intrinsics.tolist()), framing.plate)
             self.framing = replace(framing, lens=lens) if lens.bend_px > SLIGHT_PX else self.framing
 
     def _revise(

@@ -7,7 +7,6 @@ from hippocam.sensors.data.frames import Frame
 from hippocam.sensors.data.lenses import EQUIDISTANT
 from hippocam.sensors.data.measurements import Measurements
 from hippocam.sensors.data.mounting import Mounting
-from hippocam.sensors.errors import HippocamError
 from hippocam.sensors.tracking.barrel import straightness
 from hippocam.sensors.tracking.features import match_features
 from hippocam.sensors.tracking.framer import Framer, reframed
@@ -115,11 +114,10 @@ def test_a_fisheye_is_measured_and_flattened(walk, focal_px):
     assert sum(straightness(view.rgb) for view in views).argmax() <= 1
 
 
-def test_a_given_distortion_is_undone_however_mild(walk):
+def test_a_given_distortion_is_undone_however_mild(walk, caplog):
     frames, intrinsics = fisheye(walk[:1], 450), [450, 450, 319.5, 239.5]
     (view,) = watched(frames, EQUIDISTANT, intrinsics)
     scale = view.measurements.intrinsics[0] / (320 / np.tan(320 / 450))
     truth = cv2.warpAffine(walk[0][0], cv2.getRotationMatrix2D((319.5, 239.5), 0, scale), (640, 480))
     assert difference(view.rgb[40:-40, 60:-60], truth[40:-40, 60:-60]) < 2
-    with pytest.raises(HippocamError, match="intrinsics"):
-        watched(frames, EQUIDISTANT)
+    assert watched(frames, EQUIDISTANT)[0].framing is None and "without its intrinsics" in caplog.text
