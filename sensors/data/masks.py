@@ -22,7 +22,7 @@ def mask_of(pixels: np.ndarray) -> Mask:
     boxes, top = [], 0
     for row, alike in groupby(cells.tolist()):
         bottom = top + CELL_PX * len(list(alike))
-        ends = CELL_PX * np.flatnonzero(np.diff([0, *row, 0])).reshape(-1, 2)
+        ends = CELL_PX * np.flatnonzero(np.diff(np.array(row, int), prepend=0, append=0)).reshape(-1, 2)
         boxes += [(left, top, min(right, width), min(bottom, height)) for left, right in ends.tolist()]
         top = bottom
     return tuple(boxes)
@@ -42,7 +42,7 @@ def filled(rgb: np.ndarray, masked: np.ndarray) -> np.ndarray:
     height, width = masked.shape
     known = cv2.merge([*cv2.split(rgb), np.full_like(masked, 255, np.uint8)])
     known[masked] = 0
-    levels = [resized(known, width // CELL_PX, height // CELL_PX).astype(np.float32)]
+    levels: list[np.ndarray] = [resized(known, width // CELL_PX, height // CELL_PX).astype(np.float32)]
     while min(levels[-1].shape[:2]) > 1:
         levels.append(cv2.pyrDown(levels[-1]))
     blur = levels.pop()

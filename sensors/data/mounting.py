@@ -69,7 +69,7 @@ class Mounting:
             elif abs(one.shape[1] / one.shape[0] * height / width - 1) > 0.02:
                 raise HippocamError(f"a mask of {one.shape[1]}x{one.shape[0]} can't cover frames of {width}x{height}")
             else:
-                pixels |= cv2.resize(255 * one.astype(np.uint8), framing.frame, interpolation=cv2.INTER_NEAREST)
+                pixels[cv2.resize(one.astype(np.uint8), framing.frame, interpolation=cv2.INTER_NEAREST) > 0] = 255
         mask = mask_of(cv2.resize(pixels[y0:y1, x0:x1], framing.plate, interpolation=cv2.INTER_AREA))
         if mask == ((0, 0, *framing.plate),):
             raise HippocamError("the mask leaves nothing to watch; it must be white only where something is left out")

@@ -85,12 +85,12 @@ def _edge_chains(rgb: np.ndarray, masked: np.ndarray | None) -> tuple[np.ndarray
         edges[masked] = 0
     rows, columns = np.nonzero(edges)
     directions = np.degrees(np.arctan2(down[rows, columns], across[rows, columns]))
-    points, chains = [np.empty((0, 2))], [np.empty(0, int)]
+    points, chains = [], []
     for number, direction in enumerate((0, 45, 90, 135)):
         own = np.flatnonzero(np.abs((directions - direction + 90) % 180 - 90) < 32)
         edges[:] = 0
         edges[rows[own], columns[own]] = 1
-        labels = cv2.connectedComponents(edges)[1][rows[own], columns[own]]
+        labels = cv2.connectedComponents(edges)[1][rows[own], columns[own]].astype(int)
         order = np.argsort(labels, kind="stable")
         order = order[np.bincount(labels)[labels[order]] >= SHORTEST_PX][::3]
         points.append(np.column_stack([columns[own[order]], rows[own[order]]]))
