@@ -33,6 +33,7 @@ class Watcher:
         self._start_s = start_s
         self._erasures = self._store.database.fact("erasures")
         self._framer = Framer(source, components.models.keyframe_selector())
+        self._retracted_s: float | None = None
         self._uprighter = Uprighter(components.models)
         self._pipeline = Pipeline(components, source_id)
         self._cut_off = deque(self._store.last_shot(source_id))
@@ -65,8 +66,8 @@ class Watcher:
         try:
             if frame.time_s <= self._resumes_s:
                 return self._go_over(frame)
-            last_edit_s, view = self._framer.selector.edit_s, self._framer.push(frame)
-            if (edit_s := self._framer.selector.edit_s) is not None and last_edit_s is None:
+            view = self._framer.push(frame)
+            if (edit_s := self._framer.selector.edit_s) is not None and edit_s != self._retracted_s:
                 self._retract(edit_s)
             if view or frame.time_s - self._recorded_s > HEARTBEAT_S:
                 with self._store.database.transaction():
@@ -109,7 +110,7 @@ class Watcher:
         with self._store.database.transaction():
             retract(self._components, self.source_id, after_s)
             self._erasures = self._store.database.fact("erasures")
-        self._pipeline = Pipeline(self._components, self.source_id)
+        self._pipeline, self._retracted_s = Pipeline(self._components, self.source_id), after_s
 
     def _go_over(self, frame: Frame) -> None:
         """Follow the shot that was cut off up to where it stopped, without the models, so that it runs on unbroken."""
