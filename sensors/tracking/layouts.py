@@ -20,6 +20,8 @@ FEWEST_MATCHES, WIDELY = 25, 0.2
 DISPARITY, SKEW = 0.25, 0.025
 # Where the eyes meet, the levels jump by this many times what they do nearby. A repeating pattern has no such seam.
 SEAM = 2.5
+# No single camera's picture is more than this many times as wide as it is high.
+WIDEST = 2.5
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ def _halves(image: np.ndarray, eyes: tuple[int, int]) -> tuple[np.ndarray, np.nd
 def _is_stereo(rgb: np.ndarray, eyes: tuple[int, int]) -> bool | None:
     """None if the halves are too plain to tell."""
     first, second = _halves(rgb, eyes)
+    if max(first.shape[:2]) > WIDEST * min(first.shape[:2]):
+        return False
     rows = [np.diff(cv2.resize(half, (1, 60), interpolation=cv2.INTER_AREA).mean((1, 2))) for half in (first, second)]
     if rows[0] @ rows[1] < ROWS_ALIKE * np.linalg.norm(rows[0]) * np.linalg.norm(rows[1]):
         return False
@@ -92,7 +96,7 @@ def _has_seam(grey: np.ndarray) -> bool:
     middle = grey.shape[1] // 2
     strip = grey[:, middle - 13 : middle + 13].astype(np.float32)
     steps = np.abs(strip[:, 3:] - strip[:, :-3]).mean(0)
-    return steps[10:13].max() > SEAM * (np.median(steps) + 0.2) or grey.shape[1] > 2.5 * grey.shape[0]
+    return steps[10:13].max() > SEAM * (np.median(steps) + 0.2) or grey.shape[1] > WIDEST * grey.shape[0]
 
 
 def _bar(grey: np.ndarray) -> int:

@@ -82,6 +82,10 @@ def test_a_pattern_that_repeats_is_not_two_eyes():
     )
 
 
+def test_two_strips_of_a_wide_frame_are_not_two_eyes():
+    assert watched([(np.tile(wallpaper(0)[:100, :640], (2, 1, 1)), 0.0)])[0].framing is None
+
+
 def test_a_robots_body_is_left_out_of_every_keyframe(walk, caplog):
     views = watched(each(with_deck, walk))
     for view in views:
