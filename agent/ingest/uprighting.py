@@ -25,6 +25,8 @@ SURE = 2.0
 DETECTION = 0.3
 # Trying the turns costs a third of a keyframe. After it finds nothing, it waits for an odder picture, or this many.
 PATIENCE, DOUBTS = 100, 3
+# Some rooms never look odd, so they are tried once anyway, at this keyframe.
+UNTRIED = 8
 
 
 class Uprighter:
@@ -35,13 +37,16 @@ class Uprighter:
         self._recent = deque[float](maxlen=3)
         self._evidence = np.zeros(4)
         self._suspect, self._waited, self._doubts = SUSPECT, 0, 0
+        self._has_tried = False
 
     def turn(self, view: View, moment: np.ndarray) -> int:
         """The degrees clockwise that the view needs, once that is sure. `moment` is its image-text vector."""
         self._recent.append(oddness := float(moment @ self._odd))
         self._waited += 1
-        if np.mean(self._recent) <= (SUSPECT if self._waited > PATIENCE else self._suspect):
+        is_odd = np.mean(self._recent) > (SUSPECT if self._waited > PATIENCE else self._suspect)
+        if not (is_odd or self._evidence.any() or (self._waited == UNTRIED and not self._has_tried)):
             return 0
+        self._has_tried = True
         turned = [_turned(view.rgb, degrees) for degrees in (90, 180, 270)]
         gains = oddness - np.array([oddness, *self._models.each(self._oddness, turned)])
         if gains.max() > 0:

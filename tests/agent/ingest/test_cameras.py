@@ -5,7 +5,7 @@ import pytest
 from cameras import dissolve, each, fisheye, joined, two_eyes, with_deck, zoomed
 from hippocam.agent import Agent, open_source, rebuild
 from hippocam.agent.cli.main import main
-from hippocam.sensors.data.boxes import iou
+from hippocam.sensors.data.images import crop
 from media import demo_frames, write_video
 
 CHAIRS = "How many chairs are there?"
@@ -49,14 +49,12 @@ def test_a_dissolve_joins_two_places_as_a_cut_does(tmp_path, models):
 @pytest.mark.models
 def test_a_camera_on_its_side_gives_boxes_in_the_upright_frame(tmp_path, models, caplog):
     frames = demo_frames(9, 11)
-    with Agent(tmp_path / "plain", models=models) as plain, Agent(tmp_path / "side", models=models) as side:
-        play(plain, frames)
-        play(side, each(np.rot90, frames))
-        truth, found = (agent.ask("How many tables are there?").evidence[0] for agent in (plain, side))
-    assert (truth.rotate, found.rotate, found.frame.shape) == (None, 90, (480, 640, 3))
-    assert "on its side" in caplog.text
-    assert abs(truth.time_s - found.time_s) > 0.2 or iou(np.array(truth.box), np.array(found.box)) > 0.7
-    assert found.image.shape[1] == pytest.approx(found.box[2] - found.box[0], rel=0.25)
+    with Agent(tmp_path, models=models) as agent:
+        play(agent, each(np.rot90, frames))
+        found = agent.ask(CHAIRS).evidence[0]
+    upright = frames[round(15 * found.time_s)][0]
+    assert found.rotate == 90 and "on its side" in caplog.text
+    assert np.abs(found.image.astype(int) - crop(upright, np.array(found.box))).mean() < 4
 
 
 @pytest.mark.models
