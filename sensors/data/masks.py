@@ -20,9 +20,9 @@ def mask_of(pixels: np.ndarray) -> Mask:
     padded = np.pad(pixels.astype(bool), ((0, -height % CELL_PX), (0, -width % CELL_PX)))
     cells = padded.reshape(len(padded) // CELL_PX, CELL_PX, -1, CELL_PX).any((1, 3))
     boxes, top = [], 0
-    for row, alike in groupby(cells.tolist()):
+    for row, alike in groupby(np.array(cells, int).tolist()):
         bottom = top + CELL_PX * len(list(alike))
-        ends = CELL_PX * np.flatnonzero(np.diff(np.array(row, int), prepend=0, append=0)).reshape(-1, 2)
+        ends = CELL_PX * np.flatnonzero(np.diff([0, *row, 0])).reshape(-1, 2)
         boxes += [(left, top, min(right, width), min(bottom, height)) for left, right in ends.tolist()]
         top = bottom
     return tuple(boxes)

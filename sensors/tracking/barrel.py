@@ -16,7 +16,8 @@ SHORTEST_PX = 70
 # An edge is straight if it strays by less than this, of which half is from lying on whole pixels.
 STRAIGHT_PX = 0.6
 
-# A milder lens is left as it is. Its objects count rightly, and flattening would cost the picture's margins.
+# A milder lens is left as it is: one of the clips that counting is fitted on has 53 degrees, and its labels are boxes
+# in the bent picture.
 LEAST_ANGLE = np.radians(56)
 # Another lens must straighten this many more pixels of edge, and this many times as many. Four views of a flat lens
 # came to 1.2 times at most, and of a fisheye to over 1.8.
