@@ -122,15 +122,16 @@ class _ZoomTrial:
         if not self._count:
             return False
         is_due = plain.count >= OPENING and (self._since >= TRIAL or self._count >= WINDOW - 2)
-        return is_due or (self._since > 1 and self.has_beaten(plain, 3 * PROVEN))
+        has_vanished = self._zoom(plain) < TRIED_ZOOM / 4
+        return is_due or has_vanished or (self._since > 1 and self.has_beaten(plain, 3 * PROVEN))
 
     def has_beaten(self, plain: "_Solution", by_share: float) -> bool:
-        own = self.zoomed.best
-        # It must also go the way that the picture went.
-        zoom = np.log(own.window[-1].focal_px / plain.window[-1].focal_px) * np.sign(self._hints[0][1])
-        return bool(
-            own.cost < (1 - by_share) * plain.cost and zoom > (TRIED_ZOOM / 2 if plain.has_zoomed else FIRST_ZOOM)
-        )
+        is_plain = self._zoom(plain) <= (TRIED_ZOOM / 2 if plain.has_zoomed else FIRST_ZOOM)
+        return not is_plain and self.zoomed.best.cost < (1 - by_share) * plain.cost
+
+    def _zoom(self, plain: "_Solution") -> float:
+        """What it has come to, in the direction that the picture went."""
+        return float(np.log(self.zoomed.best.zoom / plain.zoom) * np.sign(self._hints[0][1]))
 
     def _add(self, seen: Seen, zoom: float) -> None:
         self.zoomed.add(seen, zoom)
@@ -152,6 +153,10 @@ class _Solution:
         self._zoomed_s = set[float]()
 
     @property
+    def zoom(self) -> float:
+        return float(self._zooms[-1]) if self.window else 1.0
+
+    @property
     def has_zoomed(self) -> bool:
         return bool(self._zoomed_s)
 
@@ -162,7 +167,7 @@ class _Solution:
     def add(self, seen: Seen, zoom: float = 0.0) -> None:
         """`zoom` is a first guess at the change of log focal length, which is then free."""
         time_s, points, track_ids, weights, measurements = seen
-        own = self._zooms[-1] * np.exp(zoom) if self.window else 1.0
+        own = self.zoom * np.exp(zoom)
         if measurements.intrinsics is not None:
             given_px = float(measurements.intrinsics[:2].mean())
             self._focal_px, self._knows_lens = self._focal_px if self._knows_lens else given_px / own, True
