@@ -26,7 +26,7 @@ def upside_down(rgb):
     ("change", "notes"),
     [
         pytest.param(lambda scan: each(lambda rgb: two_eyes(upside_down(with_deck(rgb))), scan), 3, id="a robot's"),
-        pytest.param(fisheye, 1, id="fisheye"),
+        pytest.param(fisheye, 2, id="a fisheye in its black circle"),
         pytest.param(lambda scan: zoomed(scan, [5, 6, 9, 10], [1, 1.6, 1.6, 1]), 0, id="zoom"),
     ],
 )
