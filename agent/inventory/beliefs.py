@@ -118,7 +118,8 @@ class Beliefs:
         joint, own = self._scores["joint"][rows], np.asarray(logsumexp(scores["joint"][rows], axis=1))
         cosines = lexicon.vectors @ noun.words.vectors.T
         likeness = cosines.max(1)
-        chances = np.exp(joint - np.logaddexp(logsumexp(joint, axis=1), own - 50 * is_known)[:, None])
+        total = np.asarray(logsumexp(joint, axis=1))
+        chances = np.exp(joint - np.logaddexp(total, own - 50 * is_known)[:, None])
         # The legs of a chair pass for a stool, but they are much of a chair, look like one, and have a like name.
         is_other, nearness = ~kin[self._whole_words], (likeness[self._whole_words] - likeness.mean()).clip(0)
         nesting = {name: is_other * values for name, values in self._nesting.items()} | {

@@ -10,11 +10,10 @@ from scipy.special import expit
 from ...memory.objects.fitted import Fitted
 from ...memory.objects.instances import Instance
 from ...sensors.perception.lexicon import SHARPNESS, Lexicon, Words
+from ..language.selections import COLOURS, MATERIALS
 from ..language.vocabulary import Vocabulary
 from .beliefs import Belief, Beliefs, Noun
 
-COLOURS = ["black", "white", "grey", "brown", "beige", "red", "orange", "yellow", "green", "blue", "purple", "pink"]
-MATERIALS = ["wooden", "metal", "plastic", "leather", "fabric", "glass"]
 SPELLINGS = {"gray": "grey", "wood": "wooden", "steel": "metal", "cloth": "fabric", "violet": "purple"}
 ANYTHING = {"object", "thing", "item"}
 BELIEVED = 0.5

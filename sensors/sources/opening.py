@@ -8,7 +8,9 @@ from pathlib import Path
 
 from ..data.captions import read_captions
 from ..data.frames import Source
+from ..data.mounting import Mounting
 from ..errors import HippocamError, without_secrets
+from .distortions import read_distortion
 from .files import IMAGE_SUFFIXES, FrameFolder, VideoFile
 from .folders import Playlist, open_folder, parts_of
 from .live import LiveSource, is_live
@@ -28,10 +30,14 @@ def open_source(
     topics: Sequence[str] = (),
     started_at: datetime | None = None,
     world: str | None = None,
+    rotate: int | None = None,
+    crop: str | Sequence[int] | None = None,
+    mask: object = None,
 ) -> Source:
     """Check that it can be watched. `fps` is the rate of a folder of frames, 1 by default."""
     if fps is not None and not 0 < fps < math.inf:
         raise HippocamError(f"the frame rate must be above 0, not {fps}")
+    mounting = Mounting.checked(rotate, crop, mask)
     files = [_existing(file) if file else None for file in (poses, depth, intrinsics)]
     captions = read_captions(_existing(subtitles)) if subtitles else ()
     if isinstance(name, str) and is_live(name) and not Path(name).is_file() and not Path(name).is_dir():
@@ -43,6 +49,8 @@ def open_source(
         source.path = source.path or _existing(name).resolve()
     for part in parts_of(source):
         part.captions, part.world, part.started_at = captions, world, started_at or part.started_at
+        part.distortion = read_distortion(files[2]) if files[2] else part.distortion
+    source.mount(mounting)
     return source
 
 
