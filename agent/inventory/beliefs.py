@@ -72,6 +72,8 @@ class Beliefs:
             "crop": crops,
             "surround": surrounds,
         }
+        self._sizes = np.log(np.array([(one.radius, one.half_height) for one in instances]) + 1e-3)
+        self._map_ids = np.array([one.map_id for one in instances])
         self._places = np.unique([one.place_id for one in instances], return_inverse=True)[1]
         # Every crop of a bathroom looks a little like a toilet, and every blurred one a little like a shadow.
         totals = np.zeros((self._places.max() + 1, crops.shape[1]), np.float32)
@@ -171,7 +173,13 @@ class Beliefs:
             f"{name} like top": paired_dots(unit_vectors(self._embeddings[name][rows]), np.arange(count), tops)
             for name in ("open", "pooled", "crop")
         }
+        # Things of a kind are much of a size and shape. Sizes compare only on one map.
+        wider, taller = (self._sizes[rows] - self._sizes[rows[tops]]).T
+        is_mapped = self._map_ids[rows] == self._map_ids[rows[tops]]
         return order, alone | likeness | {
+            "narrower than top": is_mapped * (-wider).clip(0, 2),
+            "lower than top": is_mapped * (-taller).clip(0, 2),
+            "unlike shape": np.abs(wider - taller).clip(max=2),
             "shows": odds,
             "is top": is_top,
             "behind top": (odds[tops].clip(max=SURE_ODDS) - odds).clip(0),
