@@ -50,7 +50,7 @@ class Belief:
     def chances(self, numbers: Mapping[str, float], is_asked: bool) -> np.ndarray:
         """People mostly ask about what is there, which raises the odds of the place likeliest to have it."""
         is_raised = is_asked & (self.presence == self.presence.max(initial=0))
-        further = numbers["further slope"] * (logit(self.given_presence) + numbers["further"])
+        further = numbers["further slope"] * logit(self.given_presence)
         # Once a place is taken to have some, doubt about that says nothing of how many.
         return expit(np.minimum(logit(self.presence) + numbers["asked"] * is_raised, further))
 
@@ -176,7 +176,12 @@ class Beliefs:
         # Things of a kind are much of a size and shape. Sizes compare only on one map.
         wider, taller = (self._sizes[rows] - self._sizes[rows[tops]]).T
         is_mapped = self._map_ids[rows] == self._map_ids[rows[tops]]
-        return order, alone | likeness | {
+        # The detectors find things of a kind about as often and as surely as each other.
+        lags = {
+            f"{name} behind top": (alone[name][tops] - alone[name]).clip(0)
+            for name in ("support", "score", "label score")
+        }
+        return order, alone | likeness | lags | {
             "narrower than top": is_mapped * (-wider).clip(0, 2),
             "lower than top": is_mapped * (-taller).clip(0, 2),
             "unlike shape": np.abs(wider - taller).clip(max=2),

@@ -40,15 +40,14 @@ def fit_numbers(outcomes: Sequence[Outcomes]) -> dict[str, float]:
 
     def misjudged(free: np.ndarray) -> float:
         """The log loss of each belief after the first, as the chance that the count goes on that far."""
-        own, loss = numbers | dict(zip(("further", "further slope"), free.tolist())), 0.0
+        own, loss = numbers | {"further slope": float(free[0])}, 0.0
         for belief, truth in present:
             ranked = np.append(np.sort(belief.chances(own, is_asked=True))[::-1], np.zeros(truth + 1))[1 : truth + 1]
             chances = np.append(ranked[:-1], 1 - ranked[-1])[:FIRST_FEW]
             loss -= np.log(DOUBT + (1 - 2 * DOUBT) * chances).sum()
         return loss
 
-    fit = minimize(misjudged, [0.2, 1.2], method="Nelder-Mead", bounds=[(-2, 2), (1, 3)])
-    numbers["further"], numbers["further slope"] = fit.x.tolist()
+    numbers["further slope"] = float(minimize(misjudged, [1.2], method="Nelder-Mead", bounds=[(1, 3)]).x[0])
 
     def with_(free: Iterable[float]) -> dict[str, float]:
         return numbers | dict(zip(("missed", "missed share"), np.exp(list(free)).tolist()))

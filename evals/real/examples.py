@@ -117,7 +117,7 @@ class Study:
     def outcomes(self, fitted: Fitted) -> Outcomes:
         own, neutral = (
             self._components,
-            replace(fitted, numbers={"asked": 0, "further": 0, "further slope": 1, "listed": 0.4}),
+            replace(fitted, numbers={"asked": 0, "further slope": 1, "listed": 0.4}),
         )
         namer = Crops(own.store, own.models, own.vocabulary, own.lexicon, neutral).namer_for(self._instances)
         listable = [
