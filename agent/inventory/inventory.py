@@ -99,16 +99,18 @@ class Inventory:
         """The counted instance that has one of these, or that the doubted one which has it is most likely again."""
         own = [one for one in self.instances if detection_ids.intersection(one.detection_ids + one.strays)]
         counted = {one.id: one for one in self.counted}
-        doubles = [
-            (max(double, min(holds, held) * (1 - apart)), other)
-            for one in own
-            for other, (double, holds, held, apart) in zip(one.neighbour_ids, one.neighbours.tolist())
-            if other in counted and counted[other].appearance @ one.appearance > SAME_LOOK
-        ]
-        found = [one for one in own if one.id in counted]
-        return next(iter(found), None) or (
-            counted[max(doubles)[1]] if doubles and max(doubles)[0] > NEGLIGIBLE else None
-        )
+        if found := next((one for one in own if one.id in counted), None):
+            return found
+        family_of = {one.id: self.vocabulary.family(its.name) for one, its in zip(self.instances, self.namer.listing)}
+        doubles = []
+        for one in own:
+            for other, (double, holds, held, apart) in zip(one.neighbour_ids, one.neighbours.tolist()):
+                # Within a thing of its own kind it is a part of that, as a chair's back is.
+                is_kin = family_of.get(other) == family_of[one.id]
+                chance = max(double, (held if is_kin else min(holds, held)) * (1 - apart))
+                if other in counted and chance > NEGLIGIBLE and counted[other].appearance @ one.appearance > SAME_LOOK:
+                    doubles.append((is_kin, chance, other))
+        return counted[max(doubles)[-1]] if doubles else None
 
     def object_of(self, instance: Instance, listing: Listing) -> Object:
         return Object(

@@ -77,9 +77,9 @@ def successors(store: Store, detection_id: int) -> Iterator[int]:
         return
     detection, replacements = store.detection(detection_id), store.replacements()
     yield detection.id
-    # The detectors pass over a keyframe only where they saw the one before it.
+    # The detectors see the first keyframe of each second, and may pass over the two after it.
     while (key := replacements.get(detection.keyframe_id)) and (
-        others := store.detections([key]) or store.detections([key - 1])
+        others := store.detections([key]) or store.detections([key - 1]) or store.detections([key - 2])
     ):
         likeness = [iou(other.box, detection.box) * (other.appearance @ detection.appearance) for other in others]
         if max(likeness) < 0.2:

@@ -15,7 +15,7 @@ from ..mapping.maps import FIRM_SPREAD
 from .fitted import Features
 from .groups import Group, explained, fit_boxes, membership, sampled, with_boxes
 from .observations import Footage
-from .tracklets import Matches, paired_dots
+from .tracklets import KINDRED, Matches, paired_dots
 
 # Each group is compared with this many that look most like it, and with as many of its kind that stand nearest.
 NEIGHBOURS = 4
@@ -90,7 +90,9 @@ class Groups:
                 pairs.append(np.column_stack([own[np.nonzero(is_near)[0]], kin[nearest[is_near]]]))
         ranked = np.argsort(-self.strengths, kind="stable")
         first, second = ranked[np.unique(np.sort(np.argsort(ranked)[np.vstack(pairs)]), axis=0).T]
-        is_worth = (first != second) & ((self.kinship(first, second) > 0.35) | (_at(self._links, first, second) > 0.3))
+        is_worth = (first != second) & (
+            (self.kinship(first, second) > KINDRED) | (_at(self._links, first, second) > 0.3)
+        )
         # Two that are apart in every frame of the weaker are two.
         is_worth &= self.side_by_side(first, second)["apart share"] < 1
         return first[is_worth], second[is_worth]

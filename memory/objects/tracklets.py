@@ -22,6 +22,8 @@ STIFFNESS_PX = 20
 LEAST_IOU = 0.15
 # A tracklet is never taken apart again, so only near certainties join one.
 SURE = 0.9
+# Profiles that agree less than this are of different kinds of thing.
+KINDRED = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +68,12 @@ class Matches:
 
     def chances(self, fitted: Fitted) -> np.ndarray:
         """That each pair is one object."""
-        return fitted["link"](self.features) if len(self.first) else np.empty(0)
+        if not len(self.first):
+            return np.empty(0)
+        # People step in front of things, so a box that stays put may hold a person now and something else before.
+        is_person = self.observations.is_person
+        is_hiding = (is_person[self.first] != is_person[self.second]) & (self.features["profiles"] < KINDRED)
+        return fitted["link"](self.features) * ~is_hiding
 
     def tracklets(self, chances: np.ndarray) -> list[np.ndarray]:
         """The rows of each chain, which has at most one in a frame. The surest pairs are joined first."""

@@ -28,7 +28,7 @@ from .visits import find_loops, find_revisits, find_visits
 from .world_maps import MapBuilder, WorldMap, footage_of
 
 # Raise this with any change to how scenes are derived, so that stored ones are made again.
-METHOD = 6
+METHOD = 7
 
 # Its maps, each with those of its keyframes whose detections count.
 Site = list[tuple[Map, list[Keyframe]]]

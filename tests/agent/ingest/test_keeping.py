@@ -9,6 +9,7 @@ import pytest
 from hippocam.agent import Agent, HippocamError, LiveAgent, Settings, rebuild
 from hippocam.agent import live as live_module
 from hippocam.agent.ingest import recorder
+from hippocam.sensors.data.boxes import area
 from hippocam.sensors.data.images import resized
 from media import BATHROOM, demo_frames, write_video
 from skimage.data import astronaut
@@ -143,9 +144,10 @@ def test_before_a_fixed_camera_what_moved_stays_one_and_what_left_is_told(tmp_pa
 
 
 def test_someone_who_stood_before_a_thing_of_their_size_is_seen_to_leave(tmp_path, models, demo_memory):
-    with Agent(demo_memory, models=models) as demo:
-        stool = max(demo.ask("How many stools?").evidence, key=lambda one: one.box[3] - one.box[1])
-        room, (x0, y0, x1, y1) = stool.frame, map(int, stool.box)
+    with Agent(demo_memory, models=models) as demo, demo.snapshot() as inventory:
+        views = (inventory.detection(own) for one in inventory.believed("stool") for own in one.detection_ids)
+        stool = max(views, key=lambda one: area(one.box))
+        room, (x0, y0, x1, y1) = inventory.store.image(stool.keyframe_id), map(int, stool.box)
     with Agent(tmp_path, models=models) as agent:
         for second, is_there in enumerate(([False] * 5 + [True] * 5) * 2 + [False] * 5):
             frame = room.copy()
